@@ -1,0 +1,1 @@
+"""Offline experiments on re-identification datasets."""

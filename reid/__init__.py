@@ -1,0 +1,1 @@
+"""Matching people by appearance."""
