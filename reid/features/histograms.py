@@ -1,0 +1,51 @@
+"""Counting pixel codes in strips, and scaling the counts."""
+
+import numpy as np
+
+from reid.features.compiled import exact_kernel
+
+
+def strip_histograms(
+    codes: np.ndarray, rows: np.ndarray, bins: int, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Count (channels, height, width) uint8 codes in each strip: (strips, channels, bins).
+
+    `rows` holds each strip's first and end row; `weights` is (height, width).
+    """
+    return _count(codes, rows, bins, np.ones(codes.shape[1:]) if weights is None else weights)
+
+
+@exact_kernel
+def _count(codes: np.ndarray, rows: np.ndarray, bins: int, weights: np.ndarray) -> np.ndarray:
+    channels, _, width = codes.shape
+    counts = np.zeros((len(rows), channels, bins))
+    for strip in range(len(rows)):
+        for y in range(rows[strip, 0], rows[strip, 1]):
+            for x in range(width):
+                # Channels innermost: neighbours share bins, and would wait on each other's sums.
+                for channel in range(channels):
+                    counts[strip, channel, codes[channel, y, x]] += weights[y, x]
+    return counts
+
+
+def unit_sum(values: np.ndarray) -> np.ndarray:
+    """Scale non-negative values to sum to 1 along the last axis; zeros stay zero."""
+    return _divided(values, values.sum(axis=-1, keepdims=True))
+
+
+def unit_length(values: np.ndarray) -> np.ndarray:
+    """Scale to Euclidean length 1 along the last axis; zeros stay zero."""
+    return _divided(values, np.sqrt(np.square(values).sum(axis=-1, keepdims=True)))
+
+
+def clipped_unit_length(values: np.ndarray, ceiling: float) -> np.ndarray:
+    """Unit length, with no entry allowed to dominate (Lowe's L2-Hys)."""
+    return unit_length(np.minimum(unit_length(values), ceiling))
+
+
+def signed_root(values: np.ndarray) -> np.ndarray:
+    return np.copysign(np.sqrt(np.abs(values)), values)
+
+
+def _divided(values: np.ndarray, norms: np.ndarray) -> np.ndarray:
+    return values / np.where(norms > 0, norms, 1)
