@@ -1,0 +1,40 @@
+"""Choosing the reader for a path."""
+
+import os
+from pathlib import Path
+
+from pipeline.video.file import VideoFile
+from pipeline.video.folder import FrameFolder
+from pipeline.video.images import IMAGE_SUFFIXES
+from pipeline.video.source import Source, check_fps
+
+
+def open_source(path: str | os.PathLike[str], fps: float | None = None, threads: int = 1) -> Source:
+    """Open a video file or a folder of frames.
+
+    The first frame is decoded here, so anything that is not video raises ValueError or OSError
+    before the caller has changed anything.
+
+    Args:
+        path: Always a path, never a URL or a pattern.
+        fps: Spaces the frames evenly at this rate, whatever the source says.
+        threads: Decoding threads. More than one pays only while cores are idle.
+    """
+    if fps is not None:
+        fps = check_fps(fps)
+    if threads < 1:
+        raise ValueError(f"Decoding needs at least 1 thread, not {threads}.")
+    location = Path(path)
+    if not os.fspath(path) or not location.exists():
+        raise FileNotFoundError(f"'{path}' does not exist. Give a video or a folder of frames.")
+    if location.is_dir():
+        return FrameFolder(location, fps)
+    if not location.is_file():
+        raise ValueError(f"{path} is a pipe or a device. Save the video to a file first.")
+    if location.stat().st_size == 0:
+        raise ValueError(f"{path} is empty (0 bytes). Copy or record the video again.")
+    if location.suffix.lower() in IMAGE_SUFFIXES:
+        raise ValueError(
+            f"{path} is one image, not a video. Give the folder that holds the frames."
+        )
+    return VideoFile(location, fps, threads)
