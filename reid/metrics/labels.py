@@ -1,0 +1,88 @@
+"""Who and where each training vector is, and the pairs and views that follow from that."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+
+def check_labels(labels: ArrayLike, count: int, name: str) -> np.ndarray:
+    values = np.asarray(labels)
+    if values.shape != (count,):
+        raise ValueError(
+            f"Got {name} of shape {values.shape} for {count} vectors; give one label a vector."
+        )
+    return values
+
+
+def members(groups: np.ndarray) -> list[np.ndarray]:
+    """The rows of each group, for groups numbered from 0."""
+    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+
+
+def pairs_within(groups: np.ndarray) -> np.ndarray:
+    """Every two rows of one group, (pairs, 2)."""
+    return np.concatenate(
+        [rows[np.column_stack(np.triu_indices(len(rows), 1))] for rows in members(groups)]
+    )
+
+
+class Labels:
+    """People and cameras, numbered from 0.
+
+    Pairs cross cameras. Where nobody was seen by two cameras, or the cameras are unknown, `cameras`
+    is None and every pair counts.
+    """
+
+    def __init__(self, people: ArrayLike, cameras: ArrayLike | None, count: int) -> None:
+        names, self.people = np.unique(check_labels(people, count, "people"), return_inverse=True)
+        self.people_count = len(names)
+        if not 2 <= len(names) < count:
+            raise ValueError(
+                f"Cannot learn from {count} vectors of {len(names)} people; "
+                "give at least two people, and two vectors of at least one."
+            )
+        self.cameras: np.ndarray | None = None
+        if cameras is not None:
+            cameras = check_labels(cameras, count, "cameras")
+            self.camera_names, numbers = np.unique(cameras, return_inverse=True)
+            if len(np.unique(self.people * count + numbers)) > len(names):
+                self.cameras = numbers
+
+    def positive_pairs(self) -> np.ndarray:
+        """Every pair (pairs, 2) of one person."""
+        pairs = pairs_within(self.people)
+        if self.cameras is None:
+            return pairs
+        return pairs[self.cameras[pairs[:, 0]] != self.cameras[pairs[:, 1]]]
+
+    def sample_pairs(self, ratio: int, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+        """All the positive pairs, and `ratio` times as many negative ones if there are so many.
+
+        Negatives come from the pairs of cameras that have a positive. They are drawn by number,
+        so the n² candidates are never listed.
+        """
+        positives = self.positive_pairs()
+        order, firsts, starts, sizes = self._candidate_runs(positives)
+        ends = np.cumsum(sizes)
+        wanted = ratio * len(positives)
+        drawn = random.choice(ends[-1], min(ends[-1], wanted + len(positives)), replace=False)
+        run = np.searchsorted(ends, drawn, side="right")
+        pairs = np.column_stack([firsts[run], order[starts[run] + drawn - (ends - sizes)[run]]])
+        negatives = pairs[self.people[pairs[:, 0]] != self.people[pairs[:, 1]]][:wanted]
+        if len(negatives) == 0:
+            raise ValueError(
+                "No two cameras that share a person also show two different people; "
+                "add people, or leave out the cameras."
+            )
+        return positives, negatives
+
+    def _candidate_runs(self, positives: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Run r pairs row `firsts[r]` with the `sizes[r]` rows from `order[starts[r]]` on."""
+        rows = np.arange(len(self.people))
+        if self.cameras is None:
+            return rows, rows, rows + 1, len(rows) - 1 - rows
+        by_camera, counts = members(self.cameras), np.bincount(self.cameras)
+        one, other = np.unique(np.sort(self.cameras[positives], axis=1), axis=0).T
+        firsts = np.concatenate([by_camera[camera] for camera in one])
+        partner = np.repeat(other, counts[one])
+        starts = np.cumsum(counts) - counts
+        return np.concatenate(by_camera), firsts, starts[partner], counts[partner]

@@ -1,0 +1,58 @@
+"""Cross-view quadratic discriminant analysis.
+
+Liao, Hu, Zhu and Li, "Person Re-identification by Local Maximal Occurrence Representation and
+Metric Learning", CVPR 2015.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from reid.metrics.base import LinearMetric
+from reid.metrics.labels import Labels
+from reid.metrics.samples import Samples
+from reid.metrics.scatter import group_pair_scatter
+
+
+class XQDA(LinearMetric):
+    """KISSME's likelihood ratio, in the subspace where people differ more than their images do.
+
+    The data decides the size of that subspace. Every pair across cameras is used.
+
+    Args:
+        ridge: Added to the diagonal of the covariance of matching pairs.
+
+    >>> X = np.random.default_rng(0).random((20, 50))
+    >>> XQDA().fit(X, np.arange(20) // 2).distances(X[:2], X).shape
+    (2, 20)
+    """
+
+    def __init__(self, ridge: float = 0.001) -> None:
+        self.ridge = ridge
+
+    def _learn(self, samples: Samples, labels: Labels) -> None:
+        same, different = _pair_covariances(samples.span.coordinates, labels)
+        same[np.diag_indices_from(same)] += max(self.ridge, 1e-12 * np.trace(different + same))
+        # The paper speaks of eigenvectors, but its published figures come from singular vectors.
+        subspace, ratios, _ = linalg.svd(linalg.cho_solve(linalg.cho_factor(same), different))
+        subspace = subspace[:, : max(1, np.count_nonzero(ratios > 1))]
+        matrix = linalg.inv(subspace.T @ same @ subspace)
+        matrix -= np.linalg.pinv(subspace.T @ different @ subspace, hermitian=True)
+        eigenvalues, axes = np.linalg.eigh(matrix)
+        self.components_ = samples.span.lift(subspace @ axes * np.sqrt(np.abs(eigenvalues)))
+
+
+def _pair_covariances(vectors: np.ndarray, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
+    """The mean δδᵀ of the pairs of one person, and of two, leaving out pairs from one camera."""
+
+    def across_cameras(groups: np.ndarray) -> tuple[np.ndarray, int]:
+        scatter, count = group_pair_scatter(vectors, groups)
+        if labels.cameras is None:
+            return scatter, count
+        unwanted, unwanted_count = group_pair_scatter(
+            vectors, groups * len(vectors) + labels.cameras
+        )
+        return scatter - unwanted, count - unwanted_count
+
+    same, same_count = across_cameras(labels.people)
+    everyone, count = across_cameras(np.zeros_like(labels.people))
+    return same / same_count, (everyone - same) / (count - same_count)
