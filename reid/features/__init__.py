@@ -6,43 +6,15 @@
 (1, 2796)
 """
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from reid.features.base import Feature
+from reid.features.base import Feature
+from reid.registry import Registry
 
 __all__ = ["FEATURES", "Feature", "build_feature", "register_feature"]
 
+FEATURES: Registry[Feature] = Registry("feature")
+build_feature = FEATURES.build
+register_feature = FEATURES.register
 
-def _imported_on_use(module: str, class_name: str) -> Callable[..., "Feature"]:
-    def build(**settings: Any) -> "Feature":
-        return getattr(import_module(f"{__name__}.{module}"), class_name)(**settings)
-
-    return build
-
-
-FEATURES: dict[str, Callable[..., "Feature"]] = {
-    "whos": _imported_on_use("whos", "WHOS"),
-}
-
-
-def build_feature(name: str, **settings: Any) -> "Feature":
-    """Make the feature of that name, in any letter case, with the given settings."""
-    if name.lower() not in FEATURES:
-        raise ValueError(f"There is no feature {name!r}; choose from {', '.join(FEATURES)}.")
-    return FEATURES[name.lower()](**settings)
-
-
-def register_feature(name: str, factory: Callable[..., "Feature"]) -> None:
-    """Make a Feature subclass, or a function that returns an instance, available by name."""
-    if FEATURES.setdefault(name.lower(), factory) is not factory:
-        raise ValueError(f"The feature name {name!r} is taken; choose another.")
-
-
-def __getattr__(name: str) -> Any:
-    # Deferred, so that listing the names loads neither scikit-learn nor Numba.
-    if name == "Feature":
-        return import_module(f"{__name__}.base").Feature
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+register_feature("whos", "reid.features.whos:WHOS")
+register_feature("gog", "reid.features.gog:GOG")
+register_feature("gog-fusion", "reid.features.gog:GOGFusion")

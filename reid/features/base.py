@@ -6,9 +6,9 @@ from numbers import Integral
 from typing import Self, TypeVar
 
 import numpy as np
-from joblib import cpu_count
 from PIL import Image
-from sklearn.base import BaseEstimator
+
+from reid.estimator import Estimator
 
 Images = Sequence[np.ndarray] | np.ndarray
 Result = TypeVar("Result")
@@ -19,7 +19,7 @@ LOWEST_STRIP = 5  # rows; the widest texture neighbourhood must fit
 IMAGES_PER_TASK = 8
 
 
-class Feature(BaseEstimator):
+class Feature(Estimator):
     """Describes each RGB image by one vector.
 
     A subclass implements `describe`. Images are described one at a time, so a vector depends
@@ -83,12 +83,11 @@ class Feature(BaseEstimator):
     def fit_transform(self, images: Images, y: object = None) -> np.ndarray:
         return self.fit(images, y).transform(images)
 
-    def __sklearn_is_fitted__(self) -> bool:
-        return not self.needs_fit or any(name.endswith("_") for name in vars(self))
-
     def _in_threads(self, work: Callable[[int], Result], tasks: range) -> list[Result]:
         if len(tasks) < 2 or self.n_jobs == 1:
             return [work(task) for task in tasks]
+        from joblib import cpu_count  # slow to import, but it knows a container's quota
+
         with ThreadPoolExecutor(cpu_count() if self.n_jobs in (None, -1) else self.n_jobs) as pool:
             return list(pool.map(work, tasks))
 
