@@ -41,6 +41,7 @@ class Labels:
                 "give at least two people, and two vectors of at least one."
             )
         self.cameras: np.ndarray | None = None
+        self.camera_names = np.empty(0, str)
         if cameras is not None:
             cameras = check_labels(cameras, count, "cameras")
             self.camera_names, numbers = np.unique(cameras, return_inverse=True)
@@ -86,3 +87,25 @@ class Labels:
         partner = np.repeat(other, counts[one])
         starts = np.cumsum(counts) - counts
         return np.concatenate(by_camera), firsts, starts[partner], counts[partner]
+
+    def two_views(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Whether each row, and each camera, belongs to the second of two views.
+
+        The cameras are halved at random. Where there are none, or that leaves fewer than two people
+        in both views, each person's rows are halved instead and the second array is empty.
+        """
+        if self.cameras is not None:
+            halves = random.permutation(len(self.camera_names)) % 2 == 1
+            if len(halves) == 2:
+                halves = np.array([False, True])
+            second = halves[self.cameras]
+            if len(np.intersect1d(self.people[second], self.people[~second])) >= 2:
+                return second, halves
+        second = np.zeros(len(self.people), bool)
+        for rows in members(self.people):
+            second[random.permutation(rows)[1::2]] = True
+        if len(np.unique(self.people[second])) < 2:
+            raise ValueError(
+                "Only one person has two vectors, and matching two views takes two; add people."
+            )
+        return second, np.empty(0, bool)

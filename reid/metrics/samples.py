@@ -51,9 +51,11 @@ class Samples:
         return len(self._rows)
 
     def __getitem__(self, rows: Any) -> "Samples":
+        chosen = np.atleast_1d(self._rows[rows])
+        if np.array_equal(chosen, self._rows):
+            return self
         selection = object.__new__(Samples)
-        selection._all, selection._matrices = self._all, self._matrices
-        selection._rows = np.atleast_1d(self._rows[rows])
+        selection._all, selection._matrices, selection._rows = self._all, self._matrices, chosen
         return selection
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
@@ -73,6 +75,14 @@ class Samples:
     @cached_property
     def squared_norms(self) -> np.ndarray:
         return squared_norms(self.values)
+
+    @cached_property
+    def sums(self) -> np.ndarray:
+        return self.values.sum(axis=1, dtype=np.float64)
+
+    @cached_property
+    def smallest(self) -> float:
+        return float(self.values.min())
 
     @cached_property
     def span(self) -> Span:

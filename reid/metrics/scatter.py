@@ -42,6 +42,12 @@ def pair_scatter(vectors: np.ndarray, pairs: np.ndarray, weights: np.ndarray | f
     return vectors.T @ (laplacian @ vectors)
 
 
+def add_ridge(scatter: np.ndarray, ridge: float, vectors: np.ndarray) -> None:
+    """Add ridge·I in place; more where the vectors are so long that rounding would swallow it."""
+    floor = 1e-12 * max(np.trace(scatter), vectors.var(axis=0).sum())
+    scatter[np.diag_indices_from(scatter)] += max(ridge, floor)
+
+
 def shrink(scatter: np.ndarray, amount: float, vectors: np.ndarray) -> float:
     """Move the scatter of `vectors` towards a multiple of I, in place; return that ridge.
 

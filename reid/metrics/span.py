@@ -16,6 +16,13 @@ def double_centre(matrix: np.ndarray) -> np.ndarray:
     return matrix
 
 
+def nothing_to_learn(count: int) -> ValueError:
+    return ValueError(
+        f"All {count} training vectors are the same, so there is nothing to learn; "
+        "check the images and the feature."
+    )
+
+
 class Span:
     """An orthonormal basis of the centred vectors (n, d), by falling variance.
 
@@ -37,10 +44,7 @@ class Span:
             magnitude = max(eigenvalues[-1], longest)
         kept = np.flatnonzero(eigenvalues > 4 * len(values) * np.finfo(float).eps * magnitude)[::-1]
         if len(kept) == 0:
-            raise ValueError(
-                f"All {len(values)} training vectors are the same, so there is nothing to learn; "
-                "check the images and the feature."
-            )
+            raise nothing_to_learn(len(values))
         vectors, spread = vectors[:, kept], np.sqrt(eigenvalues[kept])
         if self._is_dual:
             self.coordinates = vectors * spread

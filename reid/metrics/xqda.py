@@ -10,7 +10,7 @@ from scipy import linalg
 from reid.metrics.base import LinearMetric
 from reid.metrics.labels import Labels
 from reid.metrics.samples import Samples
-from reid.metrics.scatter import group_pair_scatter
+from reid.metrics.scatter import add_ridge, group_pair_scatter
 
 
 class XQDA(LinearMetric):
@@ -30,8 +30,9 @@ class XQDA(LinearMetric):
         self.ridge = ridge
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
-        same, different = _pair_covariances(samples.span.coordinates, labels)
-        same[np.diag_indices_from(same)] += max(self.ridge, 1e-12 * np.trace(different + same))
+        vectors = samples.span.coordinates
+        same, different = _pair_covariances(vectors, labels)
+        add_ridge(same, self.ridge, vectors)
         # The paper speaks of eigenvectors, but its published figures come from singular vectors.
         subspace, ratios, _ = linalg.svd(linalg.cho_solve(linalg.cho_factor(same), different))
         subspace = subspace[:, : max(1, np.count_nonzero(ratios > 1))]
