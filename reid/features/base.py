@@ -115,15 +115,18 @@ class Feature(Estimator):
 
     def _check_settings(self) -> None:
         most = 2 * HEIGHT // LOWEST_STRIP - 1 if self.overlap else HEIGHT // LOWEST_STRIP
-        for name, allowed in (("strips", range(1, most + 1)), ("width", WIDTHS)):
-            value = getattr(self, name)
-            if not isinstance(value, Integral) or value not in allowed:
-                raise ValueError(
-                    f"{name}={value!r} is not possible; "
-                    f"give a whole number from {allowed[0]} to {allowed[-1]}."
-                )
+        check_range("strips", self.strips, range(1, most + 1))
+        check_range("width", self.width, WIDTHS)
         jobs = self.n_jobs
         if jobs not in (None, -1) and not (isinstance(jobs, Integral) and jobs > 0):
             raise ValueError(
                 f"n_jobs={jobs!r} is not possible; give a number of threads, or None for all cores."
             )
+
+
+def check_range(name: str, value: object, allowed: range) -> None:
+    if not isinstance(value, Integral) or value not in allowed:
+        raise ValueError(
+            f"{name}={value!r} is not possible; "
+            f"give a whole number from {allowed[0]} to {allowed[-1]}."
+        )

@@ -5,6 +5,21 @@ import numpy as np
 from reid.features.compiled import exact_kernel
 
 
+def nearest_bins(values: np.ndarray, first: float, step: float, bins: int) -> np.ndarray:
+    """The uint8 index of the nearest of evenly spaced bin centres; halves go up."""
+    flat = np.ascontiguousarray(values, float).ravel()
+    return _nearest(flat, float(first), step, bins).reshape(values.shape)
+
+
+@exact_kernel
+def _nearest(values: np.ndarray, first: float, step: float, bins: int) -> np.ndarray:
+    codes = np.empty(len(values), np.uint8)
+    for index in range(len(values)):
+        place = (values[index] - first) * (1 / step) + (0.5 + 1e-9)  # a half may fall just short
+        codes[index] = np.int32(min(max(place, 0.0), bins - 1.0))
+    return codes
+
+
 def strip_histograms(
     codes: np.ndarray, rows: np.ndarray, bins: int, weights: np.ndarray | None = None
 ) -> np.ndarray:
