@@ -75,18 +75,21 @@ class Matcher(Estimator):
         return copy(self).set_params(**settings)
 
     def set_params(self, **settings: Any) -> Self:
+        """Change settings, and forget whatever was learned under the old ones."""
+        if "feature__n_jobs" in settings:
+            self.n_jobs = settings.pop("feature__n_jobs")
         self.random_state = settings.get("random_state", self.random_state)
-        changed = {name.partition("__")[0] for name in settings if name != "feature__n_jobs"}
+        given = BUILDERS.keys() & settings
         for kind in BUILDERS:
-            if any(name.startswith(f"{kind}__") for name in settings):
-                settings = {kind: copy(getattr(self, kind))} | settings
-            if kind in settings:
-                settings[kind] = self._part(kind, settings[kind])
-        super().set_params(**dict(sorted(settings.items())))
-        if changed & {"feature", "pca"}:
+            part = self._part(kind, settings.pop(kind, getattr(self, kind)))
+            if "random_state" in settings and kind not in given and hasattr(part, "random_state"):
+                settings.setdefault(f"{kind}__random_state", self.random_state)
+            nested = any(name.startswith(f"{kind}__") for name in settings)
+            setattr(self, kind, _unfitted(part) if nested else part)
+        super().set_params(**settings)
+        if any(name.startswith(("feature", "pca")) for name in [*given, *settings]):
             self.normaliser_ = None
-            if "metric" not in changed:
-                self.metric = type(self.metric)(**self.metric.get_params(deep=False))
+            self.metric = self.metric if "metric" in given else _unfitted(self.metric)
         return self
 
     @property
@@ -96,7 +99,8 @@ class Matcher(Estimator):
 
     @n_jobs.setter
     def n_jobs(self, threads: int | None) -> None:
-        self.set_params(feature__n_jobs=threads)
+        self.feature = copy(self.feature)
+        self.feature.n_jobs = threads
 
     @property
     def names(self) -> dict[str, str]:
@@ -130,8 +134,10 @@ class Matcher(Estimator):
         check_labels(people, len(images), "people")
         if not self.needs_fit:
             return self
-        self.feature = copy(self.feature).fit(images, people)
-        return self.fit_features(self.feature.transform(images), people, cameras)
+        feature = _unfitted(self.feature).fit(images, people)
+        self.fit_features(feature.transform(images), people, cameras)
+        self.feature = feature
+        return self
 
     def fit_features(
         self, X: Features, people: ArrayLike, cameras: ArrayLike | None = None
@@ -139,13 +145,16 @@ class Matcher(Estimator):
         """As `fit`, from the (n, d) output of `feature`."""
         self._refuse_conflict()
         normaliser = self._new_normaliser()
-        self.normaliser_ = normaliser.fit(as_samples(X)) if normaliser.needs_fit else None
-        return self.fit_metric(self.normalise(X), people, cameras)
+        if not normaliser.needs_fit:
+            return self.fit_metric(X, people, cameras)
+        self.fit_metric(normaliser.fit(as_samples(X)).transform(X), people, cameras)
+        self.normaliser_ = normaliser
+        return self
 
     def fit_metric(self, X: Features, people: ArrayLike, cameras: ArrayLike | None = None) -> Self:
         """Learn the metric alone, from the output of `normalise`, which many metrics can share."""
         self._refuse_conflict()
-        self.metric = copy(self.metric).fit(X, people, cameras)
+        self.metric = _unfitted(self.metric).fit(X, people, cameras)
         return self
 
     def fit_sets(self, sets: Sets, people: ArrayLike, cameras: ArrayLike | None = None) -> Self:
@@ -213,15 +222,16 @@ class Matcher(Estimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that every later release can load. A failed write changes nothing."""
         self._refuse_conflict()
-        if not self._is_fitted():
+        contents = self._contents()
+        if not all(map(matcher_file.is_ready, contents.values())):
             raise ValueError(self._not_fitted)
-        matcher_file.write(Path(path), self._contents(), self._names)
+        matcher_file.write(Path(path), contents, self._names)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """Read a saved matcher. The file holds names and numbers; no code is taken from it."""
         contents, names = matcher_file.read(Path(path))
-        normaliser = contents["normaliser"]
+        normaliser = contents.get("normaliser")
         matcher = cls(
             contents["feature"],
             contents["metric"],
@@ -246,17 +256,13 @@ class Matcher(Estimator):
         if not isinstance(given, str):
             return given
         part = BUILDERS[kind](given)
-        if "random_state" in part.get_params(deep=False):
+        if hasattr(part, "random_state"):
             part.set_params(random_state=self.random_state)
         self._names = self._names | {kind: given.lower()}
         return part
 
     def _new_normaliser(self) -> Normaliser:
         return Normaliser(self.pca, tuple(self.feature.centred_blocks))
-
-    def _is_fitted(self) -> bool:
-        parts = (self.feature, self.normaliser_ or self._new_normaliser(), self.metric)
-        return all(matcher_file.learned_state(part) for part in parts if part.needs_fit)
 
     @property
     def _not_fitted(self) -> str:
@@ -268,3 +274,7 @@ class Matcher(Estimator):
     def _refuse_conflict(self) -> None:
         if conflict := self.conflict:
             raise ValueError(conflict)
+
+
+def _unfitted(part: Any) -> Any:
+    return type(part)(**part.get_params(deep=False))

@@ -43,6 +43,11 @@ def learned_state(estimator: Any) -> dict[str, Any]:
     return {name: value for name, value in state if name.endswith("_") and name[0] != "_"}
 
 
+def is_ready(estimator: Any) -> bool:
+    """Whether it has been fitted, or has nothing to learn."""
+    return not getattr(estimator, "needs_fit", False) or bool(learned_state(estimator))
+
+
 def name_of(kind: str, estimator: Any, likely: str | None = None) -> str:
     """The registered name that builds this class, with the settings nearest to the estimator's.
 
@@ -57,13 +62,15 @@ def name_of(kind: str, estimator: Any, likely: str | None = None) -> str:
             return 0 if registry[name] is type(estimator) else np.inf
         if type(candidate) is not type(estimator):
             return np.inf
-        return sum(
-            repr(value) != repr(settings[key]) for key, value in _settings(candidate).items()
-        )
+        defaults = _settings(candidate)
+        return sum(repr(defaults[key]) != repr(value) for key, value in settings.items())
 
-    if likely in registry and differences(likely) == 0:
-        return likely
-    nearest = min(registry, key=differences)
+    candidates = list(registry)
+    if likely and likely in registry and differences(likely) < np.inf:
+        # Variants of one class share a stem, as klfda-linear and klfda-exp do.
+        stem = likely.partition("-")[0]
+        candidates = [likely, *(name for name in registry if name.partition("-")[0] == stem)]
+    nearest = min(candidates, key=differences)
     return nearest if differences(nearest) < np.inf else UNREGISTERED + type(estimator).__name__
 
 
@@ -106,12 +113,10 @@ def read(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
         try:
             with zipfile.ZipFile(file) as archive:
                 manifest = _manifest(path, archive)
-                names = {kind: manifest[kind]["name"] for kind in REGISTRIES if manifest[kind]}
+                kinds = [kind for kind in REGISTRIES if manifest[kind] or kind != "normaliser"]
+                names = {kind: manifest[kind]["name"] for kind in kinds}
                 contents = {kind: _build(path, kind, manifest[kind], archive) for kind in names}
-                return {
-                    "normaliser": None,
-                    "random_state": manifest["random_state"],
-                } | contents, names
+                return contents | {"random_state": manifest["random_state"]}, names
         except _Refusal:
             raise
         except _DAMAGE as error:
@@ -170,11 +175,16 @@ def _build(path: Path, kind: str, stored: dict[str, Any], archive: zipfile.ZipFi
             f"The matcher file {path} uses the {kind} {stored['name']!r}, which is unknown here; "
             f"upgrade retrace-reid or, if it is your own, call register_{kind} before loading."
         )
-    settings = {name: _decode(value, archive) for name, value in stored["settings"].items()}
-    part = REGISTRIES[kind][stored["name"]]().set_params(**settings)
+    part = REGISTRIES[kind][stored["name"]]()
+    if unknown := stored["settings"].keys() - _settings(part):
+        raise _Refusal(
+            f"The matcher file {path} gives {stored['name']} the setting {min(unknown)!r}, which "
+            "is unknown here; upgrade retrace-reid."
+        )
+    part.set_params(**{name: _decode(v, archive) for name, v in stored["settings"].items()})
     vars(part).update({name: _decode(value, archive) for name, value in stored["state"].items()})
-    if learned_state(part).keys() != stored["state"].keys():
-        raise ValueError(f"the {kind} has the attributes {', '.join(stored['state'])}")
+    if learned_state(part).keys() != stored["state"].keys() or not is_ready(part):
+        raise ValueError(f"the {kind} has learned {list(stored['state'])}")
     return part
 
 
@@ -187,18 +197,17 @@ def _encode_contents(
     contents: dict[str, Any], names: dict[str, str]
 ) -> tuple[dict[str, Any], Arrays]:
     arrays: Arrays = {}
+
+    def encode_all(kind: str, values: dict[str, Any]) -> dict[str, Any]:
+        return {key: _encode(value, f"{kind}/{key}", arrays) for key, value in values.items()}
+
     manifest = {"random_state": _encode(contents["random_state"], "random_state", arrays)}
     for kind in REGISTRIES:
         part = contents[kind]
         manifest[kind] = part and {
             "name": name_of(kind, part, names.get(kind)),
-            **{
-                section: {key: _encode(v, f"{kind}/{key}", arrays) for key, v in values.items()}
-                for section, values in (
-                    ("settings", _settings(part)),
-                    ("state", learned_state(part)),
-                )
-            },
+            "settings": encode_all(kind, _settings(part)),
+            "state": encode_all(kind, learned_state(part)),
         }
     return manifest, arrays
 

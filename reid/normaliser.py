@@ -23,6 +23,9 @@ class Normaliser(Estimator):
     [[0.0, 1.0]]
     """
 
+    mean_: np.ndarray
+    components_: np.ndarray
+
     def __init__(self, pca: int | None = None, unit_blocks: tuple[int, ...] = ()) -> None:
         self.pca = pca
         self.unit_blocks = unit_blocks

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 BLOCK_DISTANCES = 2**25
-"""How many distances `score_vectors` holds at once: 128 MB in single precision."""
+"""The block of `score_vectors`: 128 MB in single precision, of which it holds up to three."""
 
 GALLERY_CHUNK = 2**14
 """How many gallery vectors one comparison is given, which bounds the copies that it makes."""

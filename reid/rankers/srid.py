@@ -81,10 +81,13 @@ class _Dictionary:
         self.grams = [rows @ rows.T for rows in np.split(self.vectors, self.starts[1:])]
         self.wide = len(self.vectors) <= self.vectors.shape[1]
         short_side = self.vectors if self.wide else self.vectors.T
-        self.inverse = np.linalg.inv(np.eye(len(short_side)) + short_side @ short_side.T)
+        system = short_side @ short_side.T
+        # Beside huge values, an identity of 1 would be lost in rounding.
+        system[np.diag_indices_from(system)] += max(1, 1e-14 * np.trace(system))
+        self.inverse = np.linalg.inv(system)
 
     def solve(self, target: np.ndarray) -> np.ndarray:
-        """(I + GᵀG)⁻¹ · target; by the Woodbury identity when the vectors outnumber their length."""
+        """(I + GᵀG)⁻¹ · target, by the Woodbury identity if there are many short vectors."""
         if self.wide:
             return target @ self.inverse
         return target - target @ self.vectors @ self.inverse @ self.vectors.T
