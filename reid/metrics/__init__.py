@@ -34,9 +34,12 @@ METRICS = Registry[Metric]("metric")
 build_metric = METRICS.build
 register_metric = METRICS.register
 
-for _learner in ("L2", "Cosine", "FDA", "LFDA", "MFA", "XQDA", "KISSME"):
+for _learner in (
+    *("L2", "Cosine", "FDA", "LFDA", "MFA", "XQDA", "KISSME"),
+    *("ITML", "LMNN", "PRDC", "PCCA", "RankSVM", "SVMML"),
+):
     register_metric(_learner, f"{__name__}.{_learner.lower()}:{_learner}")
-for _learner in ("KLFDA", "KMFA", "KCCA", "NFST"):
+for _learner in ("KLFDA", "KMFA", "KPCCA", "RPCCA", "KCCA", "NFST"):
     for _kernel in KERNELS:
         register_metric(
             f"{_learner}-{_kernel}", f"{__name__}.{_learner.lower()}:{_learner}", kernel=_kernel

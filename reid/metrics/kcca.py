@@ -73,6 +73,9 @@ class KCCA(KernelMetric):
         """A view's bandwidth, its mean kernel row, and U and s of its centred kernel Us²Uᵀ."""
         kernel, bandwidth = training_kernel(self.kernel, view)
         mean = kernel.mean(axis=0)
+        # The settings are meant for a kernel with a unit diagonal, whatever the feature's scale.
+        unit = kernel.diagonal().mean()
+        kernel /= unit
         factor, order = pivoted_cholesky(double_centre(kernel))
         remaining = np.cumsum(squared_norms(factor.T)[::-1])
         rank = max(1, np.count_nonzero(remaining > self.residual_trace))

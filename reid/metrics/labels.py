@@ -13,9 +13,10 @@ def check_labels(labels: ArrayLike, count: int, name: str) -> np.ndarray:
     return values
 
 
-def members(groups: np.ndarray) -> list[np.ndarray]:
-    """The rows of each group, for groups numbered from 0."""
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+def members(groups: np.ndarray, count: int = 0) -> list[np.ndarray]:
+    """The rows of each of at least `count` groups, numbered from 0."""
+    ends = np.cumsum(np.bincount(groups, minlength=count))
+    return np.split(np.argsort(groups, kind="stable"), ends[:-1])
 
 
 def pairs_within(groups: np.ndarray) -> np.ndarray:
