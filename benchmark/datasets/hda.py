@@ -1,0 +1,131 @@
+"""HDA+, under its authors' default protocol.
+
+The probes are the ACF detections of camera 60 that overlap a labelled person. The hand-picked
+samples of the other cameras, except camera 2, are both the training set and the gallery.
+"""
+
+import re
+import struct
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.datasets.dataset import PROBE, TRAIN_AND_GALLERY, Entry, Listing
+from benchmark.datasets.images import FileImage, decode
+from benchmark.datasets.patterns import match_paths
+
+PROBE_CAMERA = 60
+UNUSED_CAMERA = 2
+MIN_OVERLAP = 0.5
+SEQ_HEADER_BYTES = 1024
+SEQ_JPEG_AND_PNG_FORMATS = (1, 2, 102, 201)
+VBB_OBJECT = re.compile(r"lbl='person(\d+)[^']*'.*?str=(\d+).*?pos =\[(.*?)\]", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class FrameCrop:
+    """A box in one compressed frame of a seq video."""
+
+    path: str
+    offset: int
+    length: int
+    box: tuple[float, ...]  # left, top, width, height, counting pixels from 1
+
+    def read(self) -> np.ndarray:
+        frame = decode(self._encoded(), f"The frame at byte {self.offset} of {self.path}")
+        left, top, width, height = self.box
+        edges = np.rint([left - 1, top - 1, left - 1 + width, top - 1 + height])
+        return np.asarray(frame.crop(tuple(edges.clip(0, frame.size * 2))))
+
+    def content(self) -> bytes:
+        return repr(self.box).encode() + self._encoded()
+
+    def _encoded(self) -> bytes:
+        with Path(self.path).open("rb") as file:
+            file.seek(self.offset)
+            return file.read(self.length)
+
+
+def read(folder: Path) -> Listing | None:
+    if not (folder / "hda_sample_train_data" / "allT.txt").is_file():
+        return None
+    return Listing(_samples(folder / "hda_sample_train_data") + _probes(folder))
+
+
+def _samples(folder: Path) -> list[Entry]:
+    rows = _number_rows(folder / "allT.txt").astype(int)
+    paths = [path for path, _ in match_paths(folder, r".*\.png")]
+    if len(paths) != len(rows):
+        raise ValueError(
+            f"{folder} has {len(paths)} PNG files for the {len(rows)} rows of allT.txt; "
+            "unpack the archive again."
+        )
+    entries = [
+        Entry(FileImage(path), person, camera, TRAIN_AND_GALLERY)
+        for path, (camera, _, person, *_) in zip(paths, rows.tolist(), strict=True)
+        if camera not in (PROBE_CAMERA, UNUSED_CAMERA)
+    ]
+    return sorted(entries, key=lambda entry: (entry.camera, entry.person))
+
+
+def _probes(folder: Path) -> list[Entry]:
+    camera = f"camera{PROBE_CAMERA}"
+    video = folder / "hda_image_sequences_matlab" / f"{camera}.seq"
+    frames = _frame_spans(video)
+    revised = folder / "hda_annotations" / f"cam{PROBE_CAMERA}_rev1.txt"
+    truth = _read_vbb(revised if revised.is_file() else revised.with_stem(f"cam{PROBE_CAMERA}"))
+    detections = folder / "hda_detections" / "AcfInria" / camera / "Detections" / "allD.txt"
+    entries = []
+    for _, frame, *box in _number_rows(detections)[:, :6].tolist():
+        overlaps = [(_overlap(box, true_box), person) for person, true_box in truth[int(frame)]]
+        overlap, person = max(overlaps, default=(0, 0))
+        if overlap < MIN_OVERLAP:
+            continue
+        if frame >= len(frames):
+            raise ValueError(f"{video} ends before frame {int(frame)}; unpack the archive again.")
+        crop = FrameCrop(str(video), *frames[int(frame)], tuple(box))
+        entries.append(Entry(crop, person, PROBE_CAMERA, PROBE))
+    return sorted(entries, key=lambda entry: entry.person)
+
+
+def _number_rows(path: Path) -> np.ndarray:
+    return np.loadtxt(path.read_text().replace(",", " ").splitlines(), ndmin=2)
+
+
+def _read_vbb(path: Path) -> defaultdict[int, list[tuple[int, list[float]]]]:
+    """(person, box) by frame, counted from 0, out of Dollár's text annotations."""
+    truth = defaultdict(list)
+    for person, first_frame, positions in VBB_OBJECT.findall(path.read_text()):
+        boxes = np.array(positions.replace(";", " ").split(), float).reshape(-1, 4)
+        for frame, box in enumerate(boxes.tolist(), int(first_frame) - 1):
+            truth[frame].append((int(person), box))
+    return truth
+
+
+def _frame_spans(path: Path) -> list[tuple[int, int]]:
+    """(offset, length) of each frame. A frame is its size, its image, then a timestamp."""
+    spans: list[tuple[int, int]] = []
+    with path.open("rb") as file:
+        header = file.read(SEQ_HEADER_BYTES).ljust(SEQ_HEADER_BYTES, b"\0")
+        image_format, count = struct.unpack_from("<2I", header, 568)
+        if not header.startswith(b"\xed\xfe") or image_format not in SEQ_JPEG_AND_PNG_FORMATS:
+            raise ValueError(f"{path} is not a seq video of JPEG or PNG frames; copy it again.")
+        while len(spans) < count and len(word := file.read(4)) == 4:
+            if size := int.from_bytes(word, "little"):  # some writers pad timestamps with zeros
+                spans.append((file.tell(), size - 4))
+                file.seek(size - 4 + 8, 1)
+    return spans
+
+
+def _overlap(first: list[float], second: list[float]) -> float:
+    sides = [
+        min(first[axis] + first[axis + 2], second[axis] + second[axis + 2])
+        - max(first[axis], second[axis])
+        for axis in (0, 1)
+    ]
+    if min(sides) <= 0:
+        return 0.0
+    shared = sides[0] * sides[1]
+    return shared / (first[2] * first[3] + second[2] * second[3] - shared)

@@ -1,0 +1,71 @@
+"""Small references to images that are read only when needed, in whichever process needs them."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from PIL import Image, ImageOps
+
+IMAGE_SUFFIXES = (".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
+
+
+class ImageSource(Protocol):
+    def read(self) -> np.ndarray:
+        """RGB uint8 pixels, (height, width, 3)."""
+
+    def content(self) -> bytes:
+        """Bytes that change whenever the pixels do."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileImage:
+    path: str
+
+    def read(self) -> np.ndarray:
+        return np.asarray(decode(self.content(), self.path))
+
+    def content(self) -> bytes:
+        return Path(self.path).read_bytes()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class ArrayImage:
+    pixels: np.ndarray
+
+    def read(self) -> np.ndarray:
+        return np.ascontiguousarray(self.pixels)
+
+    def content(self) -> bytes:
+        return repr(self.pixels.shape).encode() + self.pixels.tobytes()
+
+
+class LazyImages(Sequence[np.ndarray]):
+    """A batch for a feature that holds no pixels, however many images it has."""
+
+    def __init__(self, sources: Sequence[ImageSource]) -> None:
+        self._sources = sources
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return LazyImages(self._sources[index])
+        return self._sources[index].read()
+
+
+def decode(encoded: bytes, name: str) -> Image.Image:
+    try:
+        image = ImageOps.exif_transpose(Image.open(io.BytesIO(encoded)))
+    except (OSError, Image.DecompressionBombError) as error:
+        raise ValueError(f"{name} is not a readable image; replace or remove it.") from error
+    if image.mode.startswith("I;16"):  # Pillow would clip these to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image.convert("RGB")
+
+
+def is_image_name(name: str) -> bool:
+    return name.lower().endswith(IMAGE_SUFFIXES)

@@ -1,0 +1,99 @@
+"""Users' own data: a manifest, Market-style names, camera/person/image folders, or a MAT file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from benchmark.datasets.catalogue import Protocol, TrialRule
+from benchmark.datasets.dataset import DISTRACTOR, GALLERY, PROBE, Dataset, Entry
+from benchmark.datasets.images import FileImage
+from benchmark.datasets.manifest import LabelledImage, read_manifest
+from benchmark.datasets.patterns import ROLE_WORDS, match_paths
+
+MARKET_NAME = r"(?P<person>-1|\d+)_c(?P<camera>\d+).*"
+ROLE_FOLDER = f"(?P<role>{'|'.join(ROLE_WORDS)}|test)"
+
+
+def load_own(
+    source: Path, image_folder: Path | None, multi_shot: bool, same_camera_rule: bool
+) -> Dataset:
+    folder = source if source.is_dir() else source.parent
+    if source.is_dir():
+        images = _read_folder(source)
+    elif source.suffix.lower() == ".mat":
+        images = _read_mat_labels(source)
+    else:
+        images = read_manifest(source, image_folder or folder)
+
+    has_roles = any(image.role for image in images if image.person is not None)
+    if has_roles and not all(image.role for image in images):
+        raise ValueError(f"{source} gives a split for some images only; give it for all or none.")
+    people, cameras = _numbers(i.person for i in images), _numbers(i.camera for i in images)
+    entries = [
+        Entry(FileImage(i.path) if i.path else None, people[i.person], cameras[i.camera], i.role)
+        for i in images
+    ]
+    order = sorted(
+        range(len(images)),
+        key=lambda i: (images[i].role, entries[i].camera, entries[i].person, images[i].path or ""),
+    )
+    drawn: TrialRule = "each-camera" if same_camera_rule else "one-per-person"
+    protocol = Protocol(
+        "roles" if has_roles else drawn,
+        multi_shot=multi_shot,
+        splits=1 if has_roles else 10,
+        same_camera_rule=same_camera_rule,
+    )
+    name = source.name if source.is_dir() else source.stem
+    return Dataset(name, protocol, [entries[i] for i in order], folder, source_rows=np.array(order))
+
+
+def _numbers(labels: Iterable[str | None]) -> dict[str | None, int]:
+    # Shorter first, so that "9" precedes "10" with or without leading zeros.
+    known = sorted({x for x in labels if x is not None}, key=lambda x: (len(x), x.casefold(), x))
+    return {None: DISTRACTOR} | {label: number for number, label in enumerate(known, 1)}
+
+
+def _read_folder(folder: Path) -> list[LabelledImage]:
+    images = _market_style(folder, f"{ROLE_FOLDER}/{MARKET_NAME}")
+    if not {PROBE, GALLERY} <= {image.role for image in images}:
+        images = [image._replace(role="") for image in images]
+    images = images or _market_style(folder, MARKET_NAME)
+    images = images or [
+        LabelledImage(path, groups["person"], groups["camera"])
+        for path, groups in match_paths(folder, "(?P<camera>.+)/(?P<person>.+)/.*")
+    ]
+    if not images:
+        raise FileNotFoundError(
+            f"Found no labelled images in {folder}. Arrange them as camera/person/image.jpg, "
+            "name them like 0001_c1_….jpg, or give a CSV file with the columns path,person,camera."
+        )
+    return images
+
+
+def _market_style(folder: Path, pattern: str) -> list[LabelledImage]:
+    """As in Market-1501, person -1 is junk and person 0 a distractor, unless 0 trains or probes."""
+    images = [
+        LabelledImage(
+            path,
+            str(int(groups["person"])),
+            str(int(groups["camera"])),
+            ROLE_WORDS.get(groups["role"].lower(), GALLERY) if "role" in groups else "",
+        )
+        for path, groups in match_paths(folder, pattern)
+        if groups["person"] != "-1"
+    ]
+    if any(image.person == "0" and image.role not in ("", GALLERY) for image in images):
+        return images
+    return [image._replace(person=None) if image.person == "0" else image for image in images]
+
+
+def _read_mat_labels(path: Path) -> list[LabelledImage]:
+    from benchmark.matfiles import read_mat
+
+    labels = read_mat(path, ["personID", "camID"])
+    if len(labels) < 2 or np.size(labels["personID"]) != np.size(labels["camID"]):
+        raise ValueError(f"{path} needs the vectors personID and camID, with one value per image.")
+    people, cameras = (np.ravel(labels[name]).tolist() for name in ("personID", "camID"))
+    return [LabelledImage(None, str(p), str(c)) for p, c in zip(people, cameras, strict=True)]
