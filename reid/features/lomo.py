@@ -17,7 +17,8 @@ TEXTURE_RADII = (3, 5)
 TEXTURE_CODES = 3**4
 TOLERANCE = 0.3  # a neighbour within this share of the centre counts as equal
 SURROUND_SIGMAS = (5, 20)
-RETINEX_SPREAD = 2.0  # standard deviations from mid-grey to black and to white
+RETINEX_SPREAD = 3  # standard deviations from mid-grey to black and to white
+LEAST_CONTRAST = 0.01  # keeps the gain from magnifying rounding error in a flat image
 
 
 class LOMO(Feature):
@@ -68,19 +69,19 @@ class LOMO(Feature):
         check_range("scales", self.scales, range(1, 5))
 
 
-def reflectance(image):
+def retinex(image: np.ndarray) -> np.ndarray:
+    """Each pixel relative to the brightness around it, which evens out lighting; uint8 RGB.
+
+    The channels share one surround. Giving each its own turns large plain garments grey.
+    """
     light = image + np.float32(1)
+    brightness = light[..., 0] + light[..., 1] + light[..., 2]
     near, far = (
-        cv2.GaussianBlur(light, (6 * sigma + 1,) * 2, sigma, borderType=cv2.BORDER_REPLICATE)
+        cv2.GaussianBlur(brightness, (6 * sigma + 1,) * 2, sigma, borderType=cv2.BORDER_REPLICATE)
         for sigma in SURROUND_SIGMAS
     )
-    return np.log(light / np.sqrt(near * far))
-
-
-def retinex(image: np.ndarray) -> np.ndarray:
-    """Each pixel relative to its surround, which evens out lighting; uint8 in and out."""
-    ratios = reflectance(image)
-    gain = 127.5 / (RETINEX_SPREAD * max(ratios.std(), 1e-3))
+    ratios = np.log(light / cv2.merge([np.sqrt(near * far)] * 3))
+    gain = 127.5 / (RETINEX_SPREAD * max(ratios.std(), LEAST_CONTRAST))
     return np.clip((ratios - ratios.mean()) * gain + 128, 0, 255).astype(np.uint8)
 
 
