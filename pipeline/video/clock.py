@@ -1,6 +1,6 @@
 """Strictly increasing frame times from the timestamps that streams really carry."""
 
-_JUMP = 0.5  # seconds; anything less is jitter, not a clock that was set or has wrapped
+_JUMP = 3  # periods; anything less is jitter, not a clock that was set or has wrapped
 _LEAST_STEP = 1e-4
 
 
@@ -27,7 +27,7 @@ class Clock:
         if stamp is None or stamp == self._stamp or self._is_wild(stamp, following):
             self._time = expected
             return self._time
-        if self._stamp is None or stamp < self._stamp - _JUMP:
+        if self._stamp is None or stamp < self._stamp - _JUMP * self.period:
             self._offset = expected - stamp
         self._stamp = stamp
         stamped = stamp + self._offset
@@ -38,4 +38,7 @@ class Clock:
     def _is_wild(self, stamp: float, following: float | None) -> bool:
         if self._stamp is None or following is None:
             return False
-        return self._stamp < following < stamp - _JUMP
+        jump = _JUMP * self.period
+        far_ahead = self._stamp < following < stamp - jump
+        far_behind = stamp + jump < self._stamp < following
+        return far_ahead or far_behind

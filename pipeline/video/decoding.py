@@ -8,6 +8,7 @@ from av.container import InputContainer
 from pipeline.video.pixels import MAX_PIXELS
 
 _MAX_READ_FAILURES = 100  # in a row; a reader that fails this often is not moving forward
+_MAX_MATROSKA_OVERHEAD = 1024  # bytes between one packet and the next
 
 
 class Decoder:
@@ -21,7 +22,9 @@ class Decoder:
     def __init__(self, container: InputContainer, stream: av.VideoStream, threads: int) -> None:
         self.faults = 0
         self.reached = 0.0
+        self._offset: int | None = None
         self._container = container
+        self._is_matroska = "matroska" in container.format.name
         self._stream = stream
         self._codec = stream.codec_context
         self._codec.options = {"max_pixels": str(MAX_PIXELS)}
@@ -50,9 +53,7 @@ class Decoder:
                     if packet.size == 0:  # it would put the decoder into its final drain
                         continue
                     failures = 0
-                    if packet.pts is not None:
-                        end = (packet.pts + (packet.duration or 0)) * float(packet.time_base)
-                        self.reached = max(self.reached, end)
+                    self._advance(packet)
                     if packet.stream_index == self._stream.index:
                         self.faults += packet.is_corrupt
                         yield packet
@@ -60,3 +61,16 @@ class Decoder:
             except av.FFmpegError:
                 self.faults += 1
                 failures += 1
+
+    def _advance(self, packet: av.Packet) -> None:
+        stamp = packet.dts if packet.pts is None else packet.pts
+        if stamp is None:
+            return
+        tick = float(packet.time_base)
+        if self._is_matroska and packet.pos is not None:
+            # This reader steps over damage without an error, leaving a hole in bytes and in time.
+            offset = packet.pos if self._offset is None else self._offset
+            if packet.pos - offset > _MAX_MATROSKA_OVERHEAD and (stamp - 2) * tick > self.reached:
+                self.faults += 1
+            self._offset = max(offset, packet.pos) + packet.size
+        self.reached = max(self.reached, (stamp + (packet.duration or 0)) * tick)

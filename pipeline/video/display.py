@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from pipeline.video import hdr
 from pipeline.video.pixels import Pixels, Size, resize
 
 _UNSPECIFIED_MATRIX = 2
+# The quick conversion is a level or two too dark, which the steep HDR curves would magnify.
+_EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _EIGHT_BIT_LUMA = frozenset(
     ["gray", "nv12", "nv21", "yuva420p"]
     + [f"yuv{full}{chroma}p" for full in ("", "j") for chroma in (411, 420, 422, 440, 444)]
@@ -39,7 +41,7 @@ class Display:
     def rgb(self, frame: av.VideoFrame, size: Size) -> Pixels:
         """(height, width, 3) pixels of `frame`, upright at `size`."""
         pixels = self._shown(self._converted(frame, "rgb24"), frame, size)
-        if frame.color_trc in (hdr.PQ, hdr.HLG):
+        if frame.color_trc in hdr.CURVES:
             return hdr.to_standard_range(pixels, frame.color_trc)
         return pixels
 
@@ -66,6 +68,7 @@ class Display:
                 src_colorspace="ITU709" if guess else None,
                 src_color_range=frame.color_range,
                 dst_color_range="JPEG",
+                interpolation=_EXACT if frame.color_trc in hdr.CURVES else None,
                 threads=1,
             )
         return np.asarray(converted.to_ndarray(copy=converted is frame or None), np.uint8)

@@ -1,7 +1,7 @@
 """Video files as a source of frames."""
 
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -12,7 +12,7 @@ from pipeline.video.clock import Clock
 from pipeline.video.decoding import Decoder
 from pipeline.video.display import DecodedPicture, Display
 from pipeline.video.frame import Frame
-from pipeline.video.pixels import MAX_PIXELS, check_size
+from pipeline.video.pixels import MAX_PIXELS, MAX_SIDE, check_size
 from pipeline.video.source import DEFAULT_FPS, Source
 
 # Only formats that hold their own pictures. Playlists, concat lists and session descriptions
@@ -24,6 +24,8 @@ _FORMATS = (
 )
 _PICTURES = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _MAX_FPS = 1000  # at this rate or more, a header is giving its clock's resolution
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+_DURATION_SLACK = 0.5  # seconds by which a sound file's header may overstate its length
 
 
 class VideoFile(Source):
@@ -34,17 +36,18 @@ class VideoFile(Source):
         self.problems = []
         self._fixed_fps = fps
         self._threads = threads
+        self._unread: Iterator[av.VideoFrame] | None = None
         self._open()
 
     def __iter__(self) -> Iterator[Frame]:
         if self._unread is None:
             self.close()
             self._open()
-        decoded, self._unread = self._unread or (), None
-        return self._frames(pairwise(chain(decoded, [None])))
+        decoded, self._unread = self._unread, None
+        return self._frames(decoded or iter(()))
 
     def close(self) -> None:
-        self._unread: Iterator[av.VideoFrame] | None = None
+        self._unread = None
         self._container.close()
 
     def _open(self) -> None:
@@ -63,8 +66,8 @@ class VideoFile(Source):
         first = next(decoded, None)
         if first is None:
             raise ValueError(
-                f"No frame of {self.path} can be decoded: it is damaged or encrypted. "
-                "Export it again from the camera or recorder."
+                f"No frame of {self.path} can be decoded: it is damaged, encrypted or above the "
+                f"limit of {MAX_SIDE}×{MAX_SIDE} pixels. Export it again from its recorder."
             )
         self._unread = chain([first], decoded)
         self._display = Display(first, float(stream.sample_aspect_ratio or 1))
@@ -75,19 +78,37 @@ class VideoFile(Source):
         seconds = (self._container.duration or 0) / av.time_base
         self.frame_count = stream.frames or round(seconds * own_fps) or None
 
-    def _frames(
-        self, pairs: Iterator[tuple[av.VideoFrame | None, av.VideoFrame | None]]
-    ) -> Iterator[Frame]:
+    def _frames(self, decoded: Iterator[av.VideoFrame]) -> Iterator[Frame]:
         clock = Clock(1 / self.fps)
         self.problems.clear()
-        for number, (decoded, following) in enumerate(pairs, 1):
+        damaged: list[float] = []
+        number, faults, time = 0, 0, 0.0
+        following = next(decoded, None)
+        while (current := following) is not None:
+            following = next(decoded, None)
             if self._fixed_fps:
-                time = (number - 1) / self._fixed_fps
+                time = number / self._fixed_fps
             else:
-                time = clock.tick(self._stamp(decoded), self._stamp(following))
-            yield Frame(DecodedPicture(decoded, self._display), number, time, self.size)
-        if self._decoder.faults:
-            self.problems.append(f"{self.path} is damaged.")
+                time = clock.tick(self._stamp(current), self._stamp(following))
+            number += 1
+            if self._decoder.faults > faults:
+                faults, damaged = self._decoder.faults, [*damaged[:1], time]
+                self.problems[:] = [_describe_damage(self.path, damaged[0], time)]
+            yield Frame(DecodedPicture(current, self._display), number, time, self.size)
+        if self._is_cut_short():
+            self.problems.append(f"{self.path} is cut short: it breaks off after {time:.1f} s.")
+
+    def _is_cut_short(self) -> bool:
+        container, stream = self._container, self._stream
+        if container.format.name == "mpegts":
+            return all((container.size or 0) % size for size in _TRANSPORT_PACKET_SIZES)
+        if container.format.name == "avi":  # FFmpeg shrinks its duration to fit the file
+            promised = stream.frames * float(stream.time_base)
+        elif container.duration_estimation_method == "stream":
+            promised = (container.duration or 0) / av.time_base
+        else:
+            return False
+        return promised > self._decoder.reached + _DURATION_SLACK + 2 / _frame_rate(stream)
 
     def _stamp(self, decoded: av.VideoFrame | None) -> float | None:
         if decoded is None or decoded.best_effort_timestamp is None:
@@ -95,10 +116,16 @@ class VideoFile(Source):
         return decoded.best_effort_timestamp * float(self._stream.time_base)
 
 
+def _describe_damage(path: Path, first: float, last: float) -> str:
+    place = f"near {first:.1f} s" if last - first < 1 else f"between {first:.1f} s and {last:.1f} s"
+    return f"{path} is damaged {place}; frames there were patched up or skipped."
+
+
 def _open_container(path: Path) -> InputContainer:
-    limits = {"format_whitelist": _FORMATS, "protocol_whitelist": "file"}
+    # Presentation times that FFmpeg invents for AVI are out of order when there are B-frames.
+    settings = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "fflags": "-genpts"}
     try:
-        return av.open(path, container_options=limits, options={"max_pixels": str(MAX_PIXELS)})
+        return av.open(path, container_options=settings, options={"max_pixels": str(MAX_PIXELS)})
     except PermissionError:
         raise PermissionError(f"{path} may not be read. Check its permissions.") from None
     except av.FFmpegError:
@@ -125,5 +152,7 @@ def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
 
 
 def _frame_rate(stream: av.VideoStream) -> float:
-    rates = (stream.average_rate, stream.guessed_rate)
+    # A bare stream's "average" is FFmpeg's default, not the rate that the stream states.
+    bare = stream.container.format.flags & av.format.Flags.no_timestamps.value
+    rates = [stream.guessed_rate] if bare else [stream.average_rate, stream.guessed_rate]
     return next((float(rate) for rate in rates if rate and 0 < rate < _MAX_FPS), DEFAULT_FPS)
