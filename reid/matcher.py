@@ -1,6 +1,6 @@
 """The one object that turns crops into distances, in the benchmark and on live cameras alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from os import PathLike
 from pathlib import Path
@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 
 from reid import matcher_file
 from reid.estimator import Estimator
-from reid.features import build_feature
-from reid.metrics import Metric, Samples, build_metric
+from reid.metrics import Metric, Samples
 from reid.metrics.labels import check_labels
 from reid.metrics.samples import as_samples
 from reid.normaliser import Normaliser
-from reid.rankers import Ranker, build_ranker
+from reid.parts import BUILDERS, is_ready, name_of, unfitted
+from reid.rankers import Ranker
 from reid.rankers.base import checked_sets
 
 if TYPE_CHECKING:
@@ -26,11 +26,6 @@ Images = Sequence[np.ndarray] | np.ndarray
 Features = np.ndarray | Samples
 Sets = Sequence[np.ndarray]
 
-BUILDERS: dict[str, Callable[[str], Any]] = {
-    "feature": build_feature,
-    "metric": build_metric,
-    "ranker": build_ranker,
-}
 IMAGES_PER_BATCH = 512
 """`describe` holds the raw features of this many images at most."""
 
@@ -85,11 +80,11 @@ class Matcher(Estimator):
             if "random_state" in settings and kind not in given and hasattr(part, "random_state"):
                 settings.setdefault(f"{kind}__random_state", self.random_state)
             nested = any(name.startswith(f"{kind}__") for name in settings)
-            setattr(self, kind, _unfitted(part) if nested else part)
+            setattr(self, kind, unfitted(part) if nested else part)
         super().set_params(**settings)
         if any(name.startswith(("feature", "pca")) for name in [*given, *settings]):
             self.normaliser_ = None
-            self.metric = self.metric if "metric" in given else _unfitted(self.metric)
+            self.metric = self.metric if "metric" in given else unfitted(self.metric)
         return self
 
     @property
@@ -106,8 +101,7 @@ class Matcher(Estimator):
     def names(self) -> dict[str, str]:
         """The registered names of the `feature`, `metric` and `ranker`."""
         return {
-            kind: matcher_file.name_of(kind, getattr(self, kind), self._names.get(kind))
-            for kind in BUILDERS
+            kind: name_of(kind, getattr(self, kind), self._names.get(kind)) for kind in BUILDERS
         }
 
     @property
@@ -134,7 +128,7 @@ class Matcher(Estimator):
         check_labels(people, len(images), "people")
         if not self.needs_fit:
             return self
-        feature = _unfitted(self.feature).fit(images, people)
+        feature = unfitted(self.feature).fit(images, people)
         self.fit_features(feature.transform(images), people, cameras)
         self.feature = feature
         return self
@@ -154,7 +148,7 @@ class Matcher(Estimator):
     def fit_metric(self, X: Features, people: ArrayLike, cameras: ArrayLike | None = None) -> Self:
         """Learn the metric alone, from the output of `normalise`, which many metrics can share."""
         self._refuse_conflict()
-        self.metric = _unfitted(self.metric).fit(X, people, cameras)
+        self.metric = unfitted(self.metric).fit(X, people, cameras)
         return self
 
     def fit_sets(self, sets: Sets, people: ArrayLike, cameras: ArrayLike | None = None) -> Self:
@@ -223,7 +217,7 @@ class Matcher(Estimator):
         """Write one file that every later release can load. A failed write changes nothing."""
         self._refuse_conflict()
         contents = self._contents()
-        if not all(map(matcher_file.is_ready, contents.values())):
+        if not all(map(is_ready, contents.values())):
             raise ValueError(self._not_fitted)
         matcher_file.write(Path(path), contents, self._names)
 
@@ -274,7 +268,3 @@ class Matcher(Estimator):
     def _refuse_conflict(self) -> None:
         if conflict := self.conflict:
             raise ValueError(conflict)
-
-
-def _unfitted(part: Any) -> Any:
-    return type(part)(**part.get_params(deep=False))

@@ -11,16 +11,12 @@ import json
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reid.features import FEATURES
-from reid.metrics import METRICS
-from reid.normaliser import Normaliser
-from reid.rankers import RANKERS
+from reid.parts import REGISTRIES, UNREGISTERED, is_ready, learned_state, name_of, settings_of
 
 FORMAT = "retrace-matcher"
 VERSION = 1
@@ -28,50 +24,7 @@ MANIFEST = "matcher.json"
 LARGEST_FILE = 8 << 30  # a kernel metric keeps its training set: 3 GB for 13,000 × 27,000 doubles
 LARGEST_MANIFEST = 1 << 20
 
-REGISTRIES: dict[str, Mapping[str, Callable[..., Any]]] = {
-    "feature": FEATURES,
-    "normaliser": {"normaliser": Normaliser},
-    "metric": METRICS,
-    "ranker": RANKERS,
-}
-UNREGISTERED = "unregistered "
 Arrays = dict[str, np.ndarray]
-
-
-def learned_state(estimator: Any) -> dict[str, Any]:
-    state = vars(estimator).items()
-    return {name: value for name, value in state if name.endswith("_") and name[0] != "_"}
-
-
-def is_ready(estimator: Any) -> bool:
-    """Whether it has been fitted, or has nothing to learn."""
-    return not getattr(estimator, "needs_fit", False) or bool(learned_state(estimator))
-
-
-def name_of(kind: str, estimator: Any, likely: str | None = None) -> str:
-    """The registered name that builds this class, with the settings nearest to the estimator's.
-
-    Searching imports every module in the registry, which a correct `likely` name avoids.
-    """
-    registry, settings = REGISTRIES[kind], _settings(estimator)
-
-    def differences(name: str) -> float:
-        try:
-            candidate = registry[name]()
-        except (ImportError, TypeError):  # needs an optional package, or an argument
-            return 0 if registry[name] is type(estimator) else np.inf
-        if type(candidate) is not type(estimator):
-            return np.inf
-        defaults = _settings(candidate)
-        return sum(repr(defaults[key]) != repr(value) for key, value in settings.items())
-
-    candidates = list(registry)
-    if likely and likely in registry and differences(likely) < np.inf:
-        # Variants of one class share a stem, as klfda-linear and klfda-exp do.
-        stem = likely.partition("-")[0]
-        candidates = [likely, *(name for name in registry if name.partition("-")[0] == stem)]
-    nearest = min(candidates, key=differences)
-    return nearest if differences(nearest) < np.inf else UNREGISTERED + type(estimator).__name__
 
 
 def fingerprint(contents: dict[str, Any], names: dict[str, str]) -> str:
@@ -176,7 +129,7 @@ def _build(path: Path, kind: str, stored: dict[str, Any], archive: zipfile.ZipFi
             f"upgrade retrace-reid or, if it is your own, call register_{kind} before loading."
         )
     part = REGISTRIES[kind][stored["name"]]()
-    if unknown := stored["settings"].keys() - _settings(part):
+    if unknown := stored["settings"].keys() - settings_of(part):
         raise _Refusal(
             f"The matcher file {path} gives {stored['name']} the setting {min(unknown)!r}, which "
             "is unknown here; upgrade retrace-reid."
@@ -186,11 +139,6 @@ def _build(path: Path, kind: str, stored: dict[str, Any], archive: zipfile.ZipFi
     if learned_state(part).keys() != stored["state"].keys() or not is_ready(part):
         raise ValueError(f"the {kind} has learned {list(stored['state'])}")
     return part
-
-
-def _settings(estimator: Any) -> dict[str, Any]:
-    """What decides the estimator's results; the number of threads does not."""
-    return {name: v for name, v in estimator.get_params(deep=False).items() if name != "n_jobs"}
 
 
 def _encode_contents(
@@ -206,7 +154,7 @@ def _encode_contents(
         part = contents[kind]
         manifest[kind] = part and {
             "name": name_of(kind, part, names.get(kind)),
-            "settings": encode_all(kind, _settings(part)),
+            "settings": encode_all(kind, settings_of(part)),
             "state": encode_all(kind, learned_state(part)),
         }
     return manifest, arrays

@@ -6,17 +6,18 @@ so its encoding is a sparse row, and distances pass through a block at a time. T
 square of the number of vectors, but memory only in proportion.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from reid.metrics.l2 import L2
 from reid.metrics.pairwise import blocks
+from reid.rankers.base import Compare
 
 BLOCK_DISTANCES = 2**23
-
-Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
+CHUNK_VALUES = 2**21
+"""The size of the arguments of one comparison, which bounds the copies that it makes."""
 
 
 def rerank(
@@ -71,48 +72,68 @@ def rerank_blocks(
     if not len(probes) or not len(gallery):
         return
     count = max(neighbours + 1, expansion)
-    space = _Space(np.concatenate([probes, gallery]), compare or L2().compare, count)
+    space = _Space(np.asarray(probes), np.asarray(gallery), compare or L2().compare, count)
     encodings = space.encode(_expanded_mutual(space.nearest, neighbours))
     averaged = _graph(space.nearest[:, :expansion]) @ encodings / min(expansion, len(space.nearest))
     probe_encodings, holders = averaged[: len(probes)], averaged[len(probes) :].T.tocsr()
 
-    for rows in blocks(len(probes), len(gallery), BLOCK_DISTANCES):
-        own = np.arange(len(probes))[rows]
-        block = original_weight * space.distances(own, slice(len(probes), None))
+    for own in space.row_blocks(len(probes)):
+        block = original_weight * space.scaled(space.compare_to(own, gallery), own)
         for probe, row in zip(own, block, strict=True):
             row += (1 - original_weight) * _jaccard(probe_encodings, probe, holders)
         yield block
 
 
 class _Space:
-    """The vectors, each with its nearest neighbours (itself first) and range of distances."""
+    """Probes and gallery, numbered as one list but not copied into one.
 
-    def __init__(self, vectors: np.ndarray, compare: Compare, count: int) -> None:
-        self.vectors, self.compare = vectors, compare
-        count = min(count, len(vectors))
-        self.nearest = np.empty((len(vectors), count), np.int32)
-        self.lowest, self.range = np.empty((2, len(vectors), 1), np.float32)
-        for rows in blocks(len(vectors), len(vectors), BLOCK_DISTANCES):
-            distances = compare(vectors[rows], vectors)
+    Each vector has its nearest neighbours, itself first, and the range of its distances.
+    """
+
+    def __init__(
+        self, probes: np.ndarray, gallery: np.ndarray, compare: Compare, neighbours: int
+    ) -> None:
+        self.probes, self.gallery, self.compare = probes, gallery, compare
+        count = len(probes) + len(gallery)
+        self.nearest = np.empty((count, min(neighbours, count)), np.int32)
+        self.lowest, self.range = np.empty((2, count, 1), np.float32)
+        for rows in self.row_blocks(count):
+            distances = self.compare_to(rows, probes, gallery)
             self.lowest[rows] = distances.min(axis=1, keepdims=True)
             self.range[rows] = distances.max(axis=1, keepdims=True) - self.lowest[rows]
             if not np.isfinite(self.range[rows]).all():
                 raise ValueError("Some distances are NaN or infinite; check the vectors.")
-            np.fill_diagonal(distances[:, rows], -np.inf)
-            for index, row in enumerate(distances, rows.start):
-                self.nearest[index] = _smallest(row, count)
+            for index, row in zip(rows, distances, strict=True):
+                row[index] = -np.inf
+                self.nearest[index] = _smallest(row, self.nearest.shape[1])
         self.range[self.range == 0] = 1
 
-    def distances(self, rows: np.ndarray | slice, columns: np.ndarray | slice) -> np.ndarray:
+    def row_blocks(self, count: int) -> list[np.ndarray]:
+        rows = np.arange(count)
+        return [rows[part] for part in blocks(count, len(self.nearest), BLOCK_DISTANCES)]
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        """The vectors with these numbers, which must ascend."""
+        split = rows.searchsorted(len(self.probes))
+        return np.vstack([self.probes[rows[:split]], self.gallery[rows[split:] - len(self.probes)]])
+
+    def compare_to(self, rows: np.ndarray, *sides: np.ndarray) -> np.ndarray:
+        vectors = self.take(rows)
+        length = vectors.shape[1]
+        chunks = (side[part] for side in sides for part in blocks(len(side), length, CHUNK_VALUES))
+        return np.hstack([self.compare(vectors, chunk) for chunk in chunks], dtype=np.float32)
+
+    def scaled(self, distances: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """Squared, after scaling each row's range to 0…1, which also suits signed distances."""
-        distances = self.compare(self.vectors[rows], self.vectors[columns])
         return np.square((distances - self.lowest[rows]) / self.range[rows], dtype=np.float32)
 
     def encode(self, members: csr_array) -> csr_array:
-        """Weight each row's members by their closeness, summing to 1."""
+        """Weight each row's members, itself among them, by their closeness, summing to 1."""
+        members.sort_indices()
         weights = []
         for row, columns in enumerate(np.split(members.indices, members.indptr[1:-1])):
-            closeness = np.exp(-self.distances(slice(row, row + 1), columns)[0])
+            vectors, own = self.take(columns), columns == row
+            closeness = np.exp(-self.scaled(self.compare(vectors[own], vectors), columns[own])[0])
             weights.append(closeness / closeness.sum())
         return csr_array((np.concatenate(weights), members.indices, members.indptr), members.shape)
 

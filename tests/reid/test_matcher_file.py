@@ -8,7 +8,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from reid import Matcher, matcher_file
+from reid import Matcher, matcher_file, parts
 from reid.features import build_feature
 from reid.metrics import METRICS, build_metric
 from reid.metrics.l2 import L2
@@ -133,7 +133,7 @@ def test_an_own_class_is_saved_once_it_has_a_name(path, monkeypatch):
     with pytest.raises(ValueError, match=r"unregistered Mine.*register_metric"):
         Matcher(metric=Mine()).save(path)
     with monkeypatch.context() as patch:
-        patch.setitem(matcher_file.REGISTRIES, "metric", {"mine": Mine})
+        patch.setitem(parts.REGISTRIES, "metric", {"mine": Mine})
         Matcher(metric=Mine()).save(path)
         assert type(Matcher.load(path).metric) is Mine
     with pytest.raises(ValueError, match=r"metric 'mine', which is unknown.*register_metric"):

@@ -45,6 +45,7 @@ def dense_rerank(probes, gallery, neighbours, expansion, original_weight):
 @pytest.mark.parametrize("settings", [(20, 6, 0.3), (5, 1, 0.0), (3, 9, 0.5), (130, 125, 0.3)])
 def test_agrees_with_the_dense_equations_across_blocks(settings, monkeypatch):
     monkeypatch.setattr(reranking, "BLOCK_DISTANCES", 700)
+    monkeypatch.setattr(reranking, "CHUNK_VALUES", 200)
     vectors, _ = crowd(15, 8, 6, noise=0.7)
     np.testing.assert_allclose(
         rerank(vectors[:15], vectors[15:], None, *settings),
