@@ -11,7 +11,8 @@ from av.video.reformatter import Interpolation, VideoReformatter
 from pipeline.video import hdr
 from pipeline.video.pixels import Pixels, Size, resize
 
-_UNSPECIFIED_MATRIX = 2
+# Colour matrices that FFmpeg converts from, as numbered by ITU-T H.273.
+_MATRICES = {1: "ITU709", 4: "FCC", 5: "ITU601", 6: "ITU601", 7: "SMPTE240M", 9: "BT2020"}
 # The quick conversion is a level or two too dark, which the steep HDR curves would magnify.
 _EXACT = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _EIGHT_BIT_LUMA = frozenset(
@@ -60,12 +61,12 @@ class Display:
     def _converted(self, frame: av.VideoFrame, layout: str) -> Pixels:
         # Players take unlabelled high definition to be BT.709, and the rest BT.601.
         high_definition = frame.width >= 1280 or frame.height > 576
-        guess = frame.colorspace == _UNSPECIFIED_MATRIX and high_definition
+        matrix = _MATRICES.get(frame.colorspace, "ITU709" if high_definition else "ITU601")
         with self._reformatting:
             converted = self._reformatter.reformat(
                 frame,
                 format=layout,
-                src_colorspace="ITU709" if guess else None,
+                src_colorspace=matrix,
                 src_color_range=frame.color_range,
                 dst_color_range="JPEG",
                 interpolation=_EXACT if frame.color_trc in hdr.CURVES else None,

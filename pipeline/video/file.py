@@ -122,12 +122,11 @@ def _describe_damage(path: Path, first: float, last: float) -> str:
 
 
 def _open_container(path: Path) -> InputContainer:
+    path.open("rb").close()  # FFmpeg gives system error numbers for bad content too
     # Presentation times that FFmpeg invents for AVI are out of order when there are B-frames.
     settings = {"format_whitelist": _FORMATS, "protocol_whitelist": "file", "fflags": "-genpts"}
     try:
         return av.open(path, container_options=settings, options={"max_pixels": str(MAX_PIXELS)})
-    except PermissionError:
-        raise PermissionError(f"{path} may not be read. Check its permissions.") from None
     except av.FFmpegError:
         raise ValueError(
             f"{path} is not a video, or its recording was cut off before its index was written. "

@@ -106,6 +106,7 @@ def test_grey_video(encode, card, assert_looks_like, pix_fmt):
         (BT2020, 9, (96, 64)),
         (BT601, 6, (1280, 64)),
         (BT601, 2, (96, 64)),
+        (BT601, 8, (96, 64)),
         (BT709, 2, (1280, 64)),
     ],
 )
