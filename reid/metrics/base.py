@@ -10,6 +10,11 @@ from reid.metrics.labels import Labels, check_labels
 from reid.metrics.pairwise import euclidean, in_blocks
 from reid.metrics.samples import Samples, as_matrix, as_samples
 
+POSITIVE_SETTINGS = (
+    *("n_components", "max_components", "negative_ratio", "neighbours"),
+    *("growth", "sharpness", "strictness"),
+)
+
 
 class Metric(Estimator):
     """A distance in two steps: `transform` embeds each vector once, `compare` measures pairs.
@@ -33,6 +38,9 @@ class Metric(Estimator):
 
     def fit(self, X: ArrayLike | Samples, y: ArrayLike, cameras: ArrayLike | None = None) -> Self:
         """Learn from features (n, d), the person (n,) and, if known, the camera (n,) of each."""
+        for name, value in self.get_params(deep=False).items():
+            if name in POSITIVE_SETTINGS and value is not None and not value > 0:
+                raise ValueError(f"{type(self).__name__}'s {name} is {value}; make it positive.")
         if self.needs_fit:
             samples = as_samples(X)
             self._learn(samples, Labels(y, cameras, len(samples)))

@@ -14,8 +14,9 @@ from reid.metrics.samples import Samples
 class SVMML(Metric):
     """A logistic classifier of pairs, ½xᵀAx + ½zᵀAz − xᵀBz + b, which may be negative.
 
-    It starts from half the squared Euclidean distance and learns from all pairs, whatever their
-    cameras. A vector embeds as its own term, then its coordinates in the training span, then itself.
+    Vectors are first centred and scaled to a root-mean-square length of 2. It starts from half the
+    squared Euclidean distance and learns from all pairs, whatever their cameras. A vector embeds as
+    its own term, then its coordinates in the training span, then itself.
 
     Args:
         own_penalty: The weight of ½‖A‖².
@@ -38,9 +39,10 @@ class SVMML(Metric):
         self.max_iter = max_iter
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
-        # The function changes with the origin, so the span must hold that as well.
-        span = Samples(np.vstack([samples.values, np.zeros_like(samples.values[0])])).span
-        vectors = span.coordinates[:-1] - span.coordinates[-1]
+        # As given, most features leave the loss saturated and the descent too slow to beat L2.
+        self.mean_ = samples.values.mean(axis=0, dtype=np.float64)
+        self.scale_ = float(2 / np.sqrt(samples.span.coordinates.var(axis=0).sum()))
+        vectors = self.scale_ * samples.span.coordinates
         rank = vectors.shape[1]
         model = PairClassifier(
             vectors.astype(np.float32),
@@ -53,12 +55,13 @@ class SVMML(Metric):
         self.own_gain_, self.cross_gain_ = (parameters[-3:-1] / model.outside_norm).tolist()
         self.cross_, rotation = np.linalg.eigh(cross - self.cross_gain_ * np.eye(rank))
         self.own_ = rotation.T @ (own - self.own_gain_ * np.eye(rank)) @ rotation
-        self.axes_ = span.lift(rotation)
+        self.axes_ = samples.span.lift(rotation)
 
     def _embed(self, samples: Samples, cameras: np.ndarray | None) -> np.ndarray:
-        inside = samples.values @ self.axes_
-        own = np.vecdot(inside @ self.own_, inside) + self.own_gain_ * samples.squared_norms
-        return np.column_stack([own / 2, inside, samples.values])
+        values = self.scale_ * (samples.values - self.mean_)
+        inside = values @ self.axes_
+        own = np.vecdot(inside @ self.own_, inside) + self.own_gain_ * np.vecdot(values, values)
+        return np.column_stack([own / 2, inside, values])
 
     def _compare(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         weights = np.full(A.shape[1], self.cross_gain_)
