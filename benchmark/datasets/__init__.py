@@ -84,7 +84,8 @@ def check_datasets(root: str | Path, name: str | None = None) -> list[dict[str, 
             continue
         problems = count_problems(dataset)
         # Many datasets can share the generic layout, so a nameless search trusts only a full fit.
-        if info or not problems or _is_named_like(dataset.folder, candidate):
+        named = any(map(candidate.lends_name_to, dataset.folder.parts[-2:]))
+        if info or not problems or named or dataset.folder.name in candidate.folders:
             place = {"dataset": dataset.name, "folder": str(dataset.folder)}
             reports.append(place | dataset.counts() | {"problems": problems})
     if not reports:
@@ -92,10 +93,6 @@ def check_datasets(root: str | Path, name: str | None = None) -> list[dict[str, 
             f"Found no known dataset in {folder}. Name one to see the layout that it needs."
         )
     return reports
-
-
-def _is_named_like(folder: Path, info: DatasetInfo) -> bool:
-    return folder.as_posix().lower().endswith(tuple(f"/{name.lower()}" for name in info.folders))
 
 
 def _unknown(name: str | Path, detail: str = "") -> ValueError:

@@ -42,7 +42,7 @@ class DatasetInfo(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     source: str  # whom to ask for it
     attributes: tuple[str, ...]
     protocol: Protocol
-    folders: tuple[str, ...]  # what its folder may be called
+    folders: tuple[str, ...]  # where its files may lie, besides a folder named after it
     layout: str  # an example, for messages
     terms: str = "Set by its authors; ask before any use beyond research."
     people: int | None = None
@@ -62,6 +62,10 @@ class DatasetInfo(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     distractor: int | None = None  # the person number that matches nobody
     has_cameras: bool = True
     paired_cameras: bool = False  # cameras are 10·pair + view, and only the view matters
+
+    def lends_name_to(self, folder_name: str) -> bool:
+        family = re.sub(r"-\d+$", "", self.title)  # without a camera pair
+        return _bare(family) in _bare(folder_name)
 
 
 @cache

@@ -69,15 +69,18 @@ class Dataset:
     test_people: Sequence[np.ndarray] = ()
     source_rows: np.ndarray | None = None  # where the user listed each image, if we reordered
 
+    @property
+    def has_images(self) -> bool:
+        return self.entries[0].image is not None
+
     @cached_property
     def images(self) -> list[ImageSource]:
-        images = [entry.image for entry in self.entries if entry.image is not None]
-        if len(images) < len(self.entries):
+        if not self.has_images:
             raise ValueError(
                 f"{self.name} lists no images, so no feature can be computed from it. "
                 "Add an image column, or pass precomputed features with --feature FILE.npy."
             )
-        return images
+        return [entry.image for entry in self.entries if entry.image is not None]
 
     @cached_property
     def people(self) -> np.ndarray:

@@ -70,7 +70,7 @@ def _labelled_image(cells: dict[str, str], image_folder: Path) -> LabelledImage:
         path = str(file)
     split = cells.get("split", "").lower()
     if split and split != "distractor" and split not in ROLE_WORDS:
-        raise ValueError(f"the split {split!r} is not train, query, gallery or distractor")
+        raise ValueError(f"the split {split!r} is not train, test, query, gallery or distractor")
     camera = _label(cells, "camera", "fill it in") if "camera" in cells else ""
     if split == "distractor":
         return LabelledImage(path, None, camera, GALLERY)

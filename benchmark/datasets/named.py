@@ -39,14 +39,14 @@ def count_problems(dataset: Dataset) -> list[str]:
 
 
 def _candidate_folders(info: DatasetInfo, root: Path) -> Iterator[Path]:
+    """The usual folders under `root`, or under a child named after the dataset; then those two."""
     if not root.is_dir():
         return
-    # Any tail of a usual path will do, since `root` may be part of the way down it.
+    children = [Path(i.path) for i in visible(root) if info.lends_name_to(i.name) and i.is_dir()]
     paths = [name.split("/") for name in info.folders]
-    for parts in [*paths, *(parts[1:] for parts in paths if len(parts) > 1)]:
-        if folder := _descend(root, parts):
-            yield folder
-    yield root
+    for base in (*children, root):
+        yield from filter(None, (_descend(base, parts) for parts in paths))
+        yield base
 
 
 def _descend(folder: Path, parts: list[str]) -> Path | None:

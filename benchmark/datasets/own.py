@@ -1,18 +1,20 @@
 """Users' own data: a manifest, Market-style names, camera/person/image folders, or a MAT file."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
-from benchmark.datasets.catalogue import Protocol, TrialRule
-from benchmark.datasets.dataset import DISTRACTOR, GALLERY, PROBE, Dataset, Entry
+from benchmark.datasets.catalogue import Protocol, TrialRule, catalogue
+from benchmark.datasets.dataset import DISTRACTOR, GALLERY, PROBE, TRAIN, Dataset, Entry
 from benchmark.datasets.images import FileImage
 from benchmark.datasets.manifest import LabelledImage, read_manifest
 from benchmark.datasets.patterns import ROLE_WORDS, match_paths
 
 MARKET_NAME = r"(?P<person>-1|\d+)_c(?P<camera>\d+).*"
-ROLE_FOLDER = f"(?P<role>{'|'.join(ROLE_WORDS)}|test)"
+ROLE_FOLDER = f"(?P<role>{'|'.join(ROLE_WORDS)})"
+CAMERA_FOLDER = re.compile(r"cam(era)?[ _-]?(\d+|[a-z])", re.IGNORECASE)
 
 
 def load_own(
@@ -26,8 +28,8 @@ def load_own(
     else:
         images = read_manifest(source, image_folder or folder)
 
-    has_roles = any(image.role for image in images if image.person is not None)
-    if has_roles and not all(image.role for image in images):
+    roles = {image.role for image in images if image.person is not None}
+    if "" in roles and len(roles) > 1:
         raise ValueError(f"{source} gives a split for some images only; give it for all or none.")
     people, cameras = _numbers(i.person for i in images), _numbers(i.camera for i in images)
     entries = [
@@ -40,13 +42,24 @@ def load_own(
     )
     drawn: TrialRule = "each-camera" if same_camera_rule else "one-per-person"
     protocol = Protocol(
-        "roles" if has_roles else drawn,
+        "roles" if PROBE in roles else drawn,
         multi_shot=multi_shot,
-        splits=1 if has_roles else 10,
         same_camera_rule=same_camera_rule,
     )
     name = source.name if source.is_dir() else source.stem
-    return Dataset(name, protocol, [entries[i] for i in order], folder, source_rows=np.array(order))
+    name += " (own)" * (name in catalogue())  # so that no report sets it beside published figures
+    # With train and test but no queries, the test people are fixed and the trials are ours.
+    tested = [
+        np.unique([e.person for e in entries if e.role == GALLERY and e.person != DISTRACTOR])
+    ]
+    return Dataset(
+        name,
+        protocol,
+        [entries[i] for i in order],
+        folder,
+        test_people=tested if roles == {TRAIN, GALLERY} else (),
+        source_rows=np.array(order),
+    )
 
 
 def _numbers(labels: Iterable[str | None]) -> dict[str | None, int]:
@@ -56,20 +69,29 @@ def _numbers(labels: Iterable[str | None]) -> dict[str | None, int]:
 
 
 def _read_folder(folder: Path) -> list[LabelledImage]:
-    images = _market_style(folder, f"{ROLE_FOLDER}/{MARKET_NAME}")
-    if not {PROBE, GALLERY} <= {image.role for image in images}:
-        images = [image._replace(role="") for image in images]
-    images = images or _market_style(folder, MARKET_NAME)
-    images = images or [
-        LabelledImage(path, groups["person"], groups["camera"])
-        for path, groups in match_paths(folder, "(?P<camera>.+)/(?P<person>.+)/.*")
-    ]
+    images = (
+        _market_style(folder, f"{ROLE_FOLDER}/{MARKET_NAME}")
+        or _market_style(folder, f"{ROLE_FOLDER}/.+/{MARKET_NAME}")
+        or _market_style(folder, MARKET_NAME)
+        or _nested_folders(folder)
+    )
     if not images:
         raise FileNotFoundError(
             f"Found no labelled images in {folder}. Arrange them as camera/person/image.jpg, "
             "name them like 0001_c1_….jpg, or give a CSV file with the columns path,person,camera."
         )
     return images
+
+
+def _nested_folders(folder: Path) -> list[LabelledImage]:
+    """camera/person/image, unless the names show it to be person/camera or split/person."""
+    pattern = "(?P<outer>.+)/(?P<inner>.+)/.*"
+    found = [(path, names["outer"], names["inner"]) for path, names in match_paths(folder, pattern)]
+    if all(outer.lower() in ROLE_WORDS for _, outer, _ in found):
+        return [LabelledImage(p, person, "", ROLE_WORDS[role.lower()]) for p, role, person in found]
+    if all(CAMERA_FOLDER.fullmatch(inner) for _, _, inner in found):
+        return [LabelledImage(path, person, camera) for path, person, camera in found]
+    return [LabelledImage(path, person, camera) for path, camera, person in found]
 
 
 def _market_style(folder: Path, pattern: str) -> list[LabelledImage]:
@@ -79,7 +101,7 @@ def _market_style(folder: Path, pattern: str) -> list[LabelledImage]:
             path,
             str(int(groups["person"])),
             str(int(groups["camera"])),
-            ROLE_WORDS.get(groups["role"].lower(), GALLERY) if "role" in groups else "",
+            ROLE_WORDS.get(groups.get("role", "").lower(), ""),
         )
         for path, groups in match_paths(folder, pattern)
         if groups["person"] != "-1"

@@ -23,6 +23,7 @@ ROLE_WORDS = {
     "probe": PROBE,
     "query": PROBE,
     "gallery": GALLERY,
+    "test": GALLERY,
     "bounding_box_test": GALLERY,
 }
 ROLE_ORDER = {"": 0, TRAIN: 0, PROBE: 1, GALLERY: 2}

@@ -25,8 +25,12 @@ class Combination(msgspec.Struct, frozen=True):
     def label(self) -> str:
         """Such as "gog + kissme + srid, PCA 100"."""
         parts = [self.feature, self.metric] + [self.ranker] * (self.ranker != "aver")
+        return " + ".join(parts) + self.variant
+
+    @property
+    def variant(self) -> str:
         pca = f", PCA {self.pca}" if self.pca else ""
-        return " + ".join(parts) + pca + (f", {self.strips} strips" if self.strips else "")
+        return pca + (f", {self.strips} strips" if self.strips else "")
 
 
 class Skipped(Combination, frozen=True):
