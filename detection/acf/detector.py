@@ -1,0 +1,72 @@
+"""The ACF detector: pyramid, cascade, box fit and suppression."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from detection.acf import box_fit
+from detection.acf.cascade import scan
+from detection.acf.model import SHIPPED_MODEL, AcfModel
+from detection.acf.pyramid import build_pyramid
+from detection.detections import Detections
+from detection.suppression import suppress
+
+SMALLEST_HEIGHT = 20
+
+
+class AcfDetector:
+    """Finds upright people from `min_height` to `max_height` pixels tall.
+
+    `model` is a file made by `retrace train detector`, and the shipped one by default.
+    `max_height` is the frame's height by default. Doubling `min_height` quarters the work.
+
+    >>> found = AcfDetector().detect(np.zeros((240, 320, 3), np.uint8))
+    >>> found.boxes.shape
+    (0, 4)
+    """
+
+    def __init__(
+        self,
+        model: AcfModel | str | Path | None = None,
+        min_height: float = 55,
+        max_height: float | None = None,
+    ) -> None:
+        if not SMALLEST_HEIGHT <= min_height <= (max_height or np.inf):
+            raise ValueError(
+                f"min_height must be at least {SMALLEST_HEIGHT} and at most max_height, "
+                f"not {min_height} with max_height {max_height}."
+            )
+        self.model = model if isinstance(model, AcfModel) else AcfModel.load(model or SHIPPED_MODEL)
+        self.min_height = min_height
+        self.max_height = max_height
+
+    def detect(self, rgb: np.ndarray) -> Detections:
+        """Find the people in an RGB uint8 image of shape (height, width, 3), best first."""
+        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
+            raise ValueError(
+                f"Expected an RGB uint8 image of shape (height, width, 3), not {rgb.dtype} "
+                f"of shape {rgb.shape}."
+            )
+        tallest = min(self.max_height or np.inf, len(rgb))
+        passed = []
+        for level in build_pyramid(rgb, self.min_height, tallest):
+            starts, totals = scan(self.model, level)
+            if len(starts):
+                passed.append((level.read(starts, box_fit.FEATURES), level.boxes(starts), totals))
+        if not passed:
+            return Detections.empty()
+        values, boxes, scores = map(np.concatenate, zip(*passed, strict=True))
+        boxes = box_fit.fit_boxes(self.model.box_weights, values, boxes)
+        return suppress(Detections(boxes, self._confidence(scores)))
+
+    def warm_up(self) -> None:
+        """Compile or load every kernel now, so that no frame has to wait for it."""
+        accepts_all = replace(self.model, floors=np.full_like(self.model.floors, -1e6))
+        AcfDetector(accepts_all).detect(np.zeros((56, 16, 3), np.uint8))
+
+    def _confidence(self, scores: np.ndarray) -> np.ndarray:
+        """0 at the cascade's last floor and 0.5 at the even score, rising towards 1."""
+        floor = self.model.floors[-1]
+        odds = ((scores - floor) / (self.model.even_score - floor)) ** 2 + 1e-6
+        return odds / (1 + odds)

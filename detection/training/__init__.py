@@ -1,0 +1,7 @@
+"""Train an ACF model from annotated images."""
+
+from detection.acf.model import AcfModel
+from detection.training.bootstrap import train_detector
+from detection.training.images import TrainingImage
+
+__all__ = ["AcfModel", "TrainingImage", "train_detector"]
