@@ -1,0 +1,129 @@
+"""Follow people from frame to frame: detections correct their boxes, KLT carries them between."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from detection import Detections
+from detection.boxes import iou
+from tracking.assignment import assign
+from tracking.flow import BoxFlow, Halvings
+from tracking.motion import Motion
+from tracking.occlusion import hidden_shares
+
+STRONG, WEAK = 0.5, 0.1  # a strong detection can start a tracklet; a weak one only continue it
+STRONG_IOU, WEAK_IOU = 0.2, 0.4
+DUPLICATE_IOU = 0.5
+CONFIRMING_SCORE = 1.7  # the total of its detections that makes a tracklet believed
+UNCONFIRMED_SECONDS = 0.45
+
+
+@dataclass(frozen=True)
+class TrackedBoxes:
+    """Everyone being followed in one frame. An id that drops out never comes back."""
+
+    ids: np.ndarray
+    boxes: np.ndarray
+    scores: np.ndarray  # of this frame's detection; 0 where the box was carried
+    confirmed: np.ndarray  # False while it may still be a stray detection
+
+
+@dataclass
+class _Target:
+    id: int
+    motion: Motion
+    detected_at: float
+    evidence: float
+    score: float
+
+
+class Tracker:
+    """Turns one camera's detections into tracklets.
+
+    `patience` is how many seconds a box is carried without a detection. Raising it gives longer
+    tracklets, and more that slide from one person to another.
+
+    >>> tracker, person = Tracker(), Detections(np.array([[10.0, 10, 40, 100]]), np.array([0.9]))
+    >>> [tracker.update(time, None, person).ids.tolist() for time in (0.0, 0.2)]
+    [[1], [1]]
+    """
+
+    def __init__(self, patience: float = 0.9) -> None:
+        self.patience = patience
+        self._flow = BoxFlow()
+        self.reset()
+
+    def reset(self) -> None:
+        self._targets: list[_Target] = []
+        self._last_id = 0
+        self._time = -np.inf
+        self._previous: Halvings | None = None
+
+    def update(
+        self, time: float, grey: np.ndarray | None, detections: Detections | None = None
+    ) -> TrackedBoxes:
+        """Move on to the frame at `time` seconds.
+
+        `grey` is the frame, uint8 (height, width), or None to track by motion alone. `detections`
+        is None where the detector did not run.
+        """
+        if not time > self._time:
+            raise ValueError(f"Frames must come in order, but time {time} follows {self._time}.")
+        self._targets = [target for target in self._targets if self._is_alive(target, time)]
+        # A copy, since capture loops often decode every frame into one buffer.
+        current = None if grey is None else Halvings(grey.copy())
+        self._carry(time - self._time, current)
+        self._time, self._previous = time, current
+        if detections is not None:
+            self._correct(detections[(detections.boxes[:, 2:] >= 1).all(1)])
+        return TrackedBoxes(
+            ids=np.array([target.id for target in self._targets], int),
+            boxes=_boxes(self._targets),
+            scores=np.array([target.score for target in self._targets], float),
+            confirmed=np.array([target.evidence for target in self._targets]) >= CONFIRMING_SCORE,
+        )
+
+    def _is_alive(self, target: _Target, time: float) -> bool:
+        patience = self.patience if target.evidence >= CONFIRMING_SCORE else UNCONFIRMED_SECONDS
+        # However slow the frames come, a target gets the next one to be detected in.
+        return target.score > 0 or time - target.detected_at <= patience
+
+    def _carry(self, seconds: float, current: Halvings | None) -> None:
+        boxes = _boxes(self._targets)
+        for target, box, hidden in zip(self._targets, boxes, hidden_shares(boxes), strict=True):
+            shift = None
+            if current is not None and self._previous is not None:
+                expected = target.motion.velocity * seconds
+                shift = self._flow.measure(
+                    self._previous, current, box, expected, boxes[hidden > 0]
+                )
+            target.motion.advance(seconds, shift)
+            target.score = 0
+
+    def _correct(self, detections: Detections) -> None:
+        strong = detections[detections.scores >= STRONG]
+        weak = detections[(detections.scores >= WEAK) & (detections.scores < STRONG)]
+        new = self._match(strong, STRONG_IOU)
+        self._match(weak, WEAK_IOU)
+        new = new[(iou(new.boxes, _boxes(self._targets)) < DUPLICATE_IOU).all(1)]
+        for box, score in zip(new.boxes, new.scores, strict=True):
+            self._last_id += 1
+            self._targets.append(_Target(self._last_id, Motion(box), self._time, score, score))
+
+    def _match(self, detections: Detections, min_iou: float) -> Detections:
+        """Give detections to the targets that have none yet, and return those left over."""
+        targets = [target for target in self._targets if target.score == 0]
+        boxes = _boxes(targets)
+        size_change = np.abs(np.log(boxes[:, 3, None] / detections.boxes[:, 3]))
+        left_over = np.ones(len(detections), bool)
+        for row, column in assign(iou(boxes, detections.boxes) - min_iou - 0.5 * size_change):
+            target, score = targets[row], detections.scores[column]
+            target.motion.correct(detections.boxes[column], score)
+            target.detected_at, target.score = self._time, score
+            target.evidence += score
+            left_over[column] = False
+        return detections[left_over]
+
+
+def _boxes(targets: list[_Target]) -> np.ndarray:
+    return np.array([target.motion.box for target in targets]).reshape(-1, 4)
