@@ -1,6 +1,7 @@
 """Results go to stdout, as a table or JSON; progress and notices go to stderr."""
 
 import json
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
@@ -58,3 +59,10 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+class NoticeHandler(logging.Handler):
+    """Shows log records as notices, above any progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notify(self.format(record))

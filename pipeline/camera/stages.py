@@ -1,0 +1,72 @@
+"""One camera's stages, from frames to batches of described tracklets."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from detection import Detections, Detector
+from pipeline.camera.cadence import Cadence
+from pipeline.camera.crops import CropPicker, decode_crop
+from pipeline.messages import Batch, Piece, pack_vector
+from pipeline.settings import TrackingSettings
+from pipeline.video import Frame
+from reid import Matcher
+from tracking import Tracker, TrackletRecorder
+
+BATCHES_PER_SECOND = 1
+
+FrameDetector = Callable[[Frame], Detections | None]
+"""Gives a frame's detections, or None to leave that frame to the tracker."""
+
+
+def scheduled(detector: Detector, per_second: float) -> FrameDetector:
+    """Run a detector a few times a second. Each camera needs its own schedule."""
+    cadence = Cadence(per_second)
+    return lambda frame: detector.detect(frame.rgb()) if cadence.is_due(frame.time) else None
+
+
+class CameraStages:
+    """Follows the people in one recording. It knows nothing of sockets or of the store."""
+
+    def __init__(self, detect: FrameDetector, matcher: Matcher, settings: TrackingSettings) -> None:
+        self._detect = detect
+        self._matcher = matcher
+        self._tracker = Tracker(settings.patience)
+        self._recorder = TrackletRecorder()
+        self._crops = CropPicker()
+        self._flow_cadence = Cadence(settings.per_second)
+        self._batch_cadence = Cadence(BATCHES_PER_SECOND)
+        self._alive: set[int] = set()
+
+    def batches(self, frames: Iterable[Frame]) -> Iterator[Batch]:
+        """A batch for each second of the frames, and a final one that ends every tracklet."""
+        number, time, tracked_until = 0, 0.0, -1.0
+        for frame in frames:
+            # To the millisecond, so that the container's clock makes no difference to the tracks.
+            number, time = frame.number, round(frame.time, 3)
+            frame.time = time
+            if time > tracked_until:
+                tracked_until = time
+                self._track(frame)
+            if self._batch_cadence.is_due(time):
+                yield Batch(number, time, self._pieces(final=False))
+        yield Batch(number, time, self._pieces(final=True), final=True)
+
+    def _track(self, frame: Frame) -> None:
+        detections = self._detect(frame)
+        if self._flow_cadence.is_due(frame.time) or detections is not None:
+            anyone = self._alive or detections
+            tracked = self._tracker.update(frame.time, frame.grey() if anyone else None, detections)
+            self._alive = set(tracked.ids.tolist())
+            self._recorder.add(frame.number, frame.time, tracked)
+            if detections:
+                self._crops.consider(frame, tracked)
+
+    def _pieces(self, final: bool) -> list[Piece]:
+        taken = self._recorder.take(final)
+        pieces = [Piece.pack(piece, self._crops.take(piece.tracklet)) for piece in taken]
+        self._crops.keep_only(self._alive)
+        if crops := [crop for piece in pieces for crop in piece.crops]:
+            # From the JPEG, as when a site's crops are described again by another matcher.
+            vectors = self._matcher.describe([decode_crop(crop.jpeg) for crop in crops])
+            for crop, vector in zip(crops, vectors, strict=True):
+                crop.vector = pack_vector(vector)
+        return pieces
