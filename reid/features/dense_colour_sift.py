@@ -85,8 +85,8 @@ def _sift(image: np.ndarray, rows: np.ndarray) -> np.ndarray:
     cells = []
     for plane in channels:
         gradients = (
-            cv2.sepFilter2D(plane, -1, *taps, borderType=cv2.BORDER_CONSTANT)
-            for taps in ((_SLOPE, _SMOOTH), (_SMOOTH, _SLOPE))
+            cv2.sepFilter2D(plane, -1, x_taps, y_taps, borderType=cv2.BORDER_CONSTANT)
+            for x_taps, y_taps in ((_SLOPE, _SMOOTH), (_SMOOTH, _SLOPE))
         )
         cells.append(down @ (_orientation_maps(*gradients) @ across.T))
     by_strip = np.stack(cells).reshape(3, ORIENTATIONS, len(rows), -1).transpose(2, 0, 1, 3)

@@ -5,9 +5,8 @@ orientations φ and π − φ are sums and differences of the same four real pro
 constant term, exp(−2π²) of its peak, is below float32's precision and is left out.
 """
 
-import math
 from functools import cache
-from math import sqrt
+from math import pi, sqrt
 
 import numpy as np
 
@@ -16,8 +15,8 @@ from reid.features.lanes import LANES, aligned_zeros, in_lanes, splat
 
 BANDS = 12
 ORIENTATIONS = 8
-HIGHEST_FREQUENCY = 0.7888 * math.pi
-SIGMA = 2 * math.pi
+HIGHEST_FREQUENCY = 0.7888 * pi
+SIGMA = 2 * pi
 REACH = 2 * BANDS  # pixels from the largest filter's centre to its edge
 
 
@@ -38,11 +37,11 @@ def gabor_energies(plane: np.ndarray) -> np.ndarray:
 @cache
 def _taps(band: int) -> np.ndarray:
     """Half of each 1-D filter, as [orientation from 0 to π/2, axis, cosine or sine, offset]."""
-    frequency = HIGHEST_FREQUENCY / math.sqrt(2) ** (band - 1)
+    frequency = HIGHEST_FREQUENCY / sqrt(2) ** (band - 1)
     offsets = np.arange(2 * band + 1)
     envelope = frequency / SIGMA * np.exp(-((frequency * offsets / SIGMA) ** 2))
     envelope[0] /= 2  # the centre is met from both sides
-    angles = np.arange(ORIENTATIONS // 2 + 1) * math.pi / ORIENTATIONS
+    angles = np.arange(ORIENTATIONS // 2 + 1) * pi / ORIENTATIONS
     phases = np.stack([np.sin(angles), np.cos(angles)], axis=1)[..., None] * frequency * offsets
     return (np.stack([np.cos(phases), np.sin(phases)], axis=2) * envelope).astype(np.float32)
 
@@ -50,39 +49,35 @@ def _taps(band: int) -> np.ndarray:
 @fast_kernel
 def _add_band(bordered: np.ndarray, taps: np.ndarray, energy: np.ndarray) -> None:
     width, height = energy.shape
-    reach = taps.shape[3] - 1
+    reach = taps.shape[3] - 1  # of the larger filter; the smaller lacks its last tap
     pixels, sums = in_lanes(bordered), in_lanes(energy)
-    # Filtered down the columns, as [x, size and part]; zeros lie beyond both sides.
-    halfway = in_lanes(aligned_zeros(width + 2 * reach, np.int64(4)))
+    # The image filtered down its columns, as [x, smaller or larger], with zeros on both sides.
+    evens = in_lanes(aligned_zeros(width + 2 * reach, np.int64(2)))
+    odds = in_lanes(aligned_zeros(width + 2 * reach, np.int64(2)))
     for angle in range(len(taps)):
         down, across = taps[angle, 0], taps[angle, 1]
         # At 0 and π/2 the mirrored orientation is the same one.
         share = (1 if 0 < angle < len(taps) - 1 else 0.5) / ORIENTATIONS
         for y in range(0, height, LANES):
             for x in range(width):
-                even, odd = splat(0), splat(0)
+                even = odd = smaller_even = smaller_odd = splat(0)
                 for offset in range(reach + 1):
-                    halfway[reach + x, 0], halfway[reach + x, 1] = even, odd  # one tap short
+                    smaller_even, smaller_odd = even, odd
                     after, before = pixels[x, REACH + y + offset], pixels[x, REACH + y - offset]
                     even += (after + before) * down[0, offset]
                     odd += (after - before) * down[1, offset]
-                halfway[reach + x, 2], halfway[reach + x, 3] = even, odd
+                evens[reach + x, 0], evens[reach + x, 1] = smaller_even, even
+                odds[reach + x, 0], odds[reach + x, 1] = smaller_odd, odd
             for x in range(reach, reach + width):
-                direct, mirrored = splat(0), splat(0)
+                direct = mirrored = splat(0)
                 for larger in range(2):
-                    cos_cos, cos_sin, sin_cos, sin_sin = splat(0), splat(0), splat(0), splat(0)
+                    cos_cos = cos_sin = sin_cos = sin_sin = splat(0)
                     for offset in range(reach + larger):
                         cosine, sine = across[0, offset], across[1, offset]
-                        after, before = (
-                            halfway[x + offset, 2 * larger],
-                            halfway[x - offset, 2 * larger],
-                        )
+                        after, before = evens[x + offset, larger], evens[x - offset, larger]
                         cos_cos += (after + before) * cosine
                         cos_sin += (after - before) * sine
-                        after, before = (
-                            halfway[x + offset, 2 * larger + 1],
-                            halfway[x - offset, 2 * larger + 1],
-                        )
+                        after, before = odds[x + offset, larger], odds[x - offset, larger]
                         sin_cos += (after + before) * cosine
                         sin_sin += (after - before) * sine
                     real, imaginary = cos_cos - sin_sin, sin_cos + cos_sin

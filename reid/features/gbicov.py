@@ -7,15 +7,17 @@ a strip gives two numbers: how far apart the bands' covariance descriptors are, 
 import numpy as np
 
 from reid.features import colour
-from reid.features.base import Feature
+from reid.features.base import HEIGHT, Feature
 from reid.features.compiled import fast_kernel
-from reid.features.gabor import gabor_energies
+from reid.features.gabor import BANDS, gabor_energies
+from reid.features.gaussians import fit_gaussian, pool_rows, row_shares
 from reid.features.histograms import unit_length
-from reid.features.lanes import LANES, aligned_zeros, in_lanes, splat, total
+from reid.features.lanes import LANES, aligned_zeros, in_lanes
 
-COORDINATES = 7  # x, y, the energy, and its first and second derivatives along both
+COORDINATES = 7  # the energy, x, y, and the energy's first and second derivatives along both
 SINGULAR = 1e-6  # a correlation matrix with a smaller determinant is singular to float32
 LARGEST_RATIO = 1e10
+_HEIGHTS = np.arange(HEIGHT, dtype=np.float32).reshape(-1, LANES)
 
 
 class GBiCov(Feature):
@@ -29,8 +31,15 @@ class GBiCov(Feature):
 
     def describe(self, image: np.ndarray) -> np.ndarray:
         rows, planes = self._strip_rows(spread=False), colour.hsv(image)
-        moments = [_strip_moments(gabor_energies(plane), rows) for plane in planes]
-        levels, covariances = map(np.stack, zip(*moments, strict=True))  # [channel, band, strip]
+        shares = row_shares(rows[:, 0], rows[0, 1], HEIGHT)
+        gaussians = np.zeros((3, BANDS, self.strips, COORDINATES + 1, COORDINATES + 1), np.float32)
+        bordered = np.zeros((self.width + 2, HEIGHT + 2), np.float32)
+        for plane, bands in zip(planes, gaussians, strict=True):
+            for energy, strips in zip(gabor_energies(plane), bands, strict=True):
+                bordered[1:-1, 1:-1] = energy
+                pool_rows(_row_gaussians(bordered), shares, strips)
+        levels, triangles = gaussians[..., 0, 1], gaussians[..., 1:, 1:].astype(float)
+        covariances = triangles + np.triu(triangles, 1).mT
         distances = covariance_distances(covariances[:, ::2], covariances[:, 1::2])
         distances[np.ptp(planes, axis=(1, 2)) == 0] = 0  # all that a flat plane shows is the border
         parts = (distances, (levels[:, ::2] + levels[:, 1::2]) / 2)
@@ -52,57 +61,20 @@ def covariance_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @fast_kernel
-def _strip_moments(energies: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Mean energy (bands, strips) and covariances (bands, strips, 7, 7) of (bands, x, y) maps."""
-    bands, width, height = energies.shape
-    levels = np.zeros((bands, len(rows)))
-    covariances = np.zeros((bands, len(rows), COORDINATES, COORDINATES))
-    strip_height = rows[0, 1] - rows[0, 0]
-    groups, area = -(-strip_height // LANES), strip_height * width
-    bordered = np.zeros((width + 2, height + LANES + 2), np.float32)
-    ruler = np.zeros((2, groups * LANES), np.float32)  # which lanes are in the strip, and their y
-    for y in range(strip_height):
-        ruler[0, y], ruler[1, y] = 1, y
-    energy, lanes = in_lanes(bordered), in_lanes(ruler)
-    samples = in_lanes(aligned_zeros(np.int64(COORDINATES), groups * width))
-    for band in range(bands):
+def _row_gaussians(bordered: np.ndarray) -> np.ndarray:
+    """The Gaussian of each row of an [x, y] map with a border, as `pool_rows` takes them."""
+    width, groups, size = len(bordered) - 2, HEIGHT // LANES, np.int64(COORDINATES + 1)
+    energy, heights = in_lanes(bordered), in_lanes(_HEIGHTS)
+    samples, weights = in_lanes(aligned_zeros(width, size)), in_lanes(aligned_zeros(width, size))
+    rows = aligned_zeros(groups * size, size).reshape(groups, size, size, LANES)
+    for group in range(groups):
+        y = group * LANES + 1
         for x in range(width):
-            for y in range(height):
-                bordered[x + 1, y + 1] = energies[band, x, y]
-        for strip in range(len(rows)):
-            for sample in range(groups * width):
-                x, first = sample // groups + 1, sample % groups * LANES
-                y = rows[strip, 0] + first + 1
-                left, right, centre = energy[x - 1, y], energy[x + 1, y], energy[x, y]
-                above, below = energy[x, y - 1], energy[x, y + 1]
-                samples[0, sample], samples[1, sample], samples[2, sample] = (
-                    x,
-                    lanes[1, first],
-                    centre,
-                )
-                samples[3, sample], samples[4, sample] = right - left, below - above
-                samples[5, sample], samples[6, sample] = (
-                    2 * centre - left - right,
-                    2 * centre - above - below,
-                )
-            for axis in range(COORDINATES):
-                sums = splat(0)
-                for x in range(width):
-                    for group in range(groups):
-                        sums += samples[axis, x * groups + group] * lanes[0, group * LANES]
-                mean = total(sums) / area
-                if axis == 2:
-                    levels[band, strip] = mean
-                for x in range(width):
-                    for group in range(groups):
-                        sample = x * groups + group
-                        samples[axis, sample] = (samples[axis, sample] - mean) * lanes[
-                            0, group * LANES
-                        ]
-                for other in range(axis + 1):
-                    sums = splat(0)
-                    for sample in range(groups * width):
-                        sums += samples[axis, sample] * samples[other, sample]
-                    covariances[band, strip, axis, other] = total(sums) / area
-                    covariances[band, strip, other, axis] = total(sums) / area
-    return levels, covariances
+            left, centre, right = energy[x, y], energy[x + 1, y], energy[x + 2, y]
+            above, below = energy[x + 1, y - 1], energy[x + 1, y + 1]
+            samples[x, 0], samples[x, 1], samples[x, 2] = centre, x, heights[group, 0]
+            samples[x, 3], samples[x, 4] = right - left, 2 * centre - left - right
+            samples[x, 5], samples[x, 6] = below - above, 2 * centre - above - below
+            weights[x, 0] = 1
+        fit_gaussian(samples, weights, width, size, np.bool_(False), in_lanes(rows[group]))
+    return rows

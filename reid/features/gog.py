@@ -6,17 +6,19 @@ sit side by side in lanes.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
 from reid.features import colour
 from reid.features.base import HEIGHT, Feature
 from reid.features.compiled import exact_kernel, fast_kernel
-from reid.features.gaussians import embed, fit_gaussian
-from reid.features.lanes import LANES, aligned_zeros, in_lanes, splat, total
+from reid.features.gaussians import embed, fit_gaussian, pool_rows, row_shares
+from reid.features.lanes import LANES, aligned_zeros, in_lanes
 
 PATCH = 5  # pixels a side; patches are centred on every other row and column
 MAP_ROWS = HEIGHT // 2
+GROUPS = MAP_ROWS // LANES
 ORIENTATIONS = 4
 SHAPE_PLANES = 1 + ORIENTATIONS  # height and gradients, which every colour space shares
 LEAST_PATCH_TRACE = 0.01
@@ -40,14 +42,8 @@ class GOG(Feature):
         return tuple(self.strips * _triangle(_strip_size(count)) for count in self._channels)
 
     def describe(self, image: np.ndarray) -> np.ndarray:
-        rows = self._strip_rows(spread=False)
-        offsets = np.arange(MAP_ROWS) - (rows[:, :1] + 1) // 2
-        members = ((offsets >= 0) & (offsets < (rows[0, 1] // 2))).astype(np.float32)
-        shares = members / members.sum(axis=1, keepdims=True)
-        columns = np.arange(1, (self.width + 1) // 2 + 1)
-        weights = np.exp(-0.5 * (4 * columns / len(columns) - 2) ** 2)
-        weights /= weights.sum()
-
+        rows, weights = self._strip_rows(spread=False), _column_weights(self.width)
+        shares = row_shares((rows[:, 0] + 1) // 2, rows[0, 1] // 2, MAP_ROWS)
         size = _strip_size(max(self._channels))
         pixels = np.zeros((1 + SHAPE_PLANES + 3, self.width + 4, 2, MAP_ROWS + 2), np.float32)
         _place(_shape_planes(image), pixels)
@@ -92,6 +88,14 @@ def _strip_size(channels: int) -> int:
     return _triangle(SHAPE_PLANES + channels + 1) + 1
 
 
+@cache
+def _column_weights(width: int) -> np.ndarray:
+    """Each patch column's weight, shape (columns, 1, LANES)."""
+    columns = np.arange(1, (width + 1) // 2 + 1)
+    weights = np.exp(-0.5 * (4 * columns / len(columns) - 2) ** 2)
+    return np.tile(weights.astype(np.float32)[:, None, None], LANES)
+
+
 def _unpadded(vectors: np.ndarray, channels: int) -> np.ndarray:
     """Drop the zero coordinates that let a smaller Gaussian be embedded beside larger ones.
 
@@ -131,55 +135,37 @@ def _place(planes: np.ndarray, pixels: np.ndarray) -> None:
 
 
 @fast_kernel
+def _embed_patches(pixels: np.ndarray, top: int, patches: np.ndarray) -> None:
+    """Fill `patches` [column, entry, lane] with the vectors of LANES patch rows from `top` on."""
+    size, area = len(pixels), np.int64(PATCH * PATCH)
+    planes, vectors = in_lanes(pixels), in_lanes(patches)
+    samples, weights = in_lanes(aligned_zeros(area, size)), in_lanes(aligned_zeros(area, size))
+    gaussian = in_lanes(aligned_zeros(size + 1, size + 1))
+    for column in range(len(patches)):
+        for sample in range(area):
+            x, down = 2 * column + sample // PATCH, sample % PATCH
+            weights[sample, 0] = planes[0, x, down % 2, top + down // 2]
+            for axis in range(1, size):
+                samples[sample, axis - 1] = planes[axis, x, down % 2, top + down // 2]
+        fit_gaussian(samples, weights, area, size, np.bool_(True), gaussian)
+        embed(gaussian, size, LEAST_PATCH_TRACE, vectors, column)
+
+
+@fast_kernel
 def _fit_strips(
     pixels: np.ndarray, column_weights: np.ndarray, shares: np.ndarray, strips: np.ndarray
 ) -> None:
-    """Fill `strips` [strip, column, row] with the Gaussian of each strip's embedded patches."""
-    size, columns = len(pixels), len(column_weights)
-    length = size * (size + 1) // 2
-    planes, row_shares = in_lanes(pixels), in_lanes(shares)
-    samples = in_lanes(aligned_zeros(PATCH * PATCH, size))
-    weights = in_lanes(aligned_zeros(max(PATCH * PATCH, columns), 1))
-    patch = in_lanes(aligned_zeros(size + 1, size + 1))
-    patches = in_lanes(aligned_zeros(columns, length))
-    rows = in_lanes(aligned_zeros(MAP_ROWS // LANES * (length + 1), length + 1))
-    row = in_lanes(aligned_zeros(length + 1, length + 1))
-    for group in range(MAP_ROWS // LANES):
-        top = group * LANES
-        for column in range(columns):
-            count = splat(0)
-            for sample in range(PATCH * PATCH):
-                x, down = 2 * column + sample // PATCH, sample % PATCH
-                weights[sample, 0] = planes[0, x, down % 2, top + down // 2]
-                count += weights[sample, 0]
-                for axis in range(1, size):
-                    samples[sample, axis - 1] = planes[axis, x, down % 2, top + down // 2]
-            for sample in range(PATCH * PATCH):
-                weights[sample, 0] /= count
-            fit_gaussian(
-                samples, weights, np.int64(PATCH * PATCH), size, count / (count - 1), patch
-            )
-            embed(patch, size, LEAST_PATCH_TRACE, patches, column)
-        for column in range(columns):
-            weights[column, 0] = column_weights[column]
-        fit_gaussian(patches, weights, columns, length + 1, splat(1), row)
-        for a in range(length + 1):
-            for b in range(a, length + 1):
-                rows[group * (length + 1) + a, b] = row[a, b]
-    for strip in range(len(strips)):
-        for group in range(MAP_ROWS // LANES):
-            share = row_shares[strip, group * LANES]
-            for a in range(1, length + 1):
-                strips[strip, 0, a] += total(share * rows[group * (length + 1), a])
-        for group in range(MAP_ROWS // LANES):
-            share, first = row_shares[strip, group * LANES], group * (length + 1)
-            if total(share) == 0:
-                continue
-            for a in range(1, length + 1):
-                offset = rows[first, a] - strips[strip, 0, a]
-                for b in range(a, length + 1):
-                    between = offset * (rows[first, b] - strips[strip, 0, b])
-                    strips[strip, a, b] += total(share * (rows[first + a, b] + between))
+    """Fill `strips` [strip, column, row] with the Gaussian of each strip's patch vectors."""
+    columns, size = len(column_weights), len(pixels) * (len(pixels) + 1) // 2 + 1
+    patches = aligned_zeros(columns, size)
+    rows = aligned_zeros(GROUPS * size, size).reshape(GROUPS, size, size, LANES)
+    for group in range(GROUPS):
+        _embed_patches(pixels, group * LANES, patches)
+        weights = in_lanes(column_weights)
+        fit_gaussian(
+            in_lanes(patches), weights, columns, size, np.bool_(False), in_lanes(rows[group])
+        )
+    pool_rows(rows, shares, strips)
 
 
 @fast_kernel

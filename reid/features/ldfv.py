@@ -64,7 +64,7 @@ class LDFV(Feature):
     def describe(self, image: np.ndarray) -> np.ndarray:
         if len(getattr(self, "weights_", ())) != self.strips:
             raise ValueError(
-                f"This LDFV is not fitted for {self.strips} strips; call fit(training_images) first."
+                f"This LDFV is not fitted for {self.strips} strips; call fit(images) first."
             )
         mixtures = map(Mixture, self.weights_, self.means_, self.variances_)
         vectors = np.stack(list(map(fisher_vector, self._strip_pixels(image), mixtures)))
