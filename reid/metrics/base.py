@@ -43,7 +43,9 @@ class Metric(Estimator):
                 raise ValueError(f"{type(self).__name__}'s {name} is {value}; make it positive.")
         if self.needs_fit:
             samples = as_samples(X)
-            self._learn(samples, Labels(y, cameras, len(samples)))
+            labels = Labels(y, cameras, len(samples))
+            samples.check_varied()
+            self._learn(samples, labels)
             self.n_features_in_ = samples.shape[1]
         return self
 

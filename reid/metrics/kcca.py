@@ -24,7 +24,7 @@ class KCCA(KernelMetric):
     Args:
         kernel: One of `KERNELS`.
         shrinkage: How far each view's covariance moves towards the identity.
-        residual_trace: How much of each kernel's trace its factorisation may leave out.
+        residual_trace: How much of each kernel's trace its factorisation may leave out, up to 1 %.
 
     >>> X, cameras = np.random.default_rng(0).random((20, 50)), np.arange(20) % 2
     >>> KCCA("exp").fit(X, np.arange(20) // 2, cameras).distances(X[:1], X, [0], cameras).shape
@@ -71,14 +71,14 @@ class KCCA(KernelMetric):
 
     def _factor(self, view: Samples) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
         """A view's bandwidth, its mean kernel row, and U and s of its centred kernel Us²Uᵀ."""
+        view.check_varied()
         kernel, bandwidth = training_kernel(self.kernel, view)
         mean = kernel.mean(axis=0)
         # The settings are meant for a kernel with a unit diagonal, whatever the feature's scale.
-        unit = kernel.diagonal().mean()
-        kernel /= unit
+        kernel /= kernel.diagonal().mean()
         factor, order = pivoted_cholesky(double_centre(kernel))
         remaining = np.cumsum(squared_norms(factor.T)[::-1])
-        rank = max(1, np.count_nonzero(remaining > self.residual_trace))
+        rank = np.count_nonzero(remaining > min(self.residual_trace, 0.01 * remaining[-1]))
         basis, scales, _ = linalg.svd(factor[np.argsort(order), :rank], full_matrices=False)
         return bandwidth, mean, basis, scales
 

@@ -18,13 +18,10 @@ from reid.metrics import KERNELS
 from reid.metrics.base import Metric
 from reid.metrics.pairwise import blocks, products, products_to_squared_distances
 from reid.metrics.samples import Samples
-from reid.metrics.span import nothing_to_learn
 
 
 def training_kernel(name: str, samples: Samples) -> tuple[np.ndarray, float]:
     """The kernel matrix (n, n) of the training samples, and the bandwidth that they imply."""
-    if (samples.values == samples.values[0]).all():
-        raise nothing_to_learn(len(samples))
     matrix, bandwidth = _measure(name, samples, samples), 0.0
     if name == "exp":
         np.fill_diagonal(matrix, 0)

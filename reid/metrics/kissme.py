@@ -5,7 +5,6 @@ Constraints", CVPR 2012.
 """
 
 import numpy as np
-from scipy import linalg
 
 from reid.metrics.base import FullSpaceMetric
 from reid.metrics.labels import Labels
@@ -47,5 +46,5 @@ class KISSME(FullSpaceMetric):
         for pairs, weight in zip(pair_lists, (1, -self.negative_weight), strict=True):
             covariance = pair_scatter(vectors, pairs, 1 / len(pairs))
             outside += weight / shrink(covariance, self.shrinkage, vectors)
-            inside += weight * linalg.inv(covariance)
+            inside += weight * np.linalg.inv(covariance)
         self._set_matrix(samples, inside, outside)

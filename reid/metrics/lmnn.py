@@ -11,8 +11,6 @@ from reid.metrics.labels import Labels, members
 from reid.metrics.pairwise import blocks, euclidean, products_to_squared_distances
 from reid.metrics.samples import Samples
 
-TOLERANCE = 1e-7
-
 
 class LMNN(LinearMetric):
     """Pulls each sample to its nearest of the same person, and pushes others a margin beyond that.
@@ -24,6 +22,7 @@ class LMNN(LinearMetric):
         max_iter: Descent steps, failed ones included. Stopping early is what regularises.
         first_step: By default, the step that changes the projection by 1 %.
         growth: Multiplies the step after a success. A failure halves it.
+        tolerance: It stops when a step lowers the loss by less than this fraction.
 
     >>> X = np.random.default_rng(0).random((20, 50))
     >>> LMNN().fit(X, np.arange(20) // 2).transform(X).shape
@@ -33,11 +32,16 @@ class LMNN(LinearMetric):
     closed_form = False
 
     def __init__(
-        self, max_iter: int = 60, first_step: float | None = None, growth: float = 1.25
+        self,
+        max_iter: int = 60,
+        first_step: float | None = None,
+        growth: float = 1.25,
+        tolerance: float = 1e-7,
     ) -> None:
         self.max_iter = max_iter
         self.first_step = first_step
         self.growth = growth
+        self.tolerance = tolerance
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
         repeated = np.bincount(labels.people)[labels.people] > 1
@@ -54,7 +58,7 @@ class LMNN(LinearMetric):
             if not trial_value < value:
                 step /= 2
                 continue
-            converged = value - trial_value < TOLERANCE * value
+            converged = value - trial_value < self.tolerance * value
             projection, value, gradient = trial, trial_value, trial_gradient
             step *= self.growth
             if converged:
@@ -63,7 +67,7 @@ class LMNN(LinearMetric):
 
 
 class MarginLoss:
-    """½Σ d(i, target) + ½Σ max(0, 1 + d(i, target) − d(i, other person)), d the squared distance."""
+    """½Σ d(i, target) + ½Σ max(0, 1 + d(i, target) − d(i, other person)); d is squared."""
 
     def __init__(self, vectors: np.ndarray, people: np.ndarray) -> None:
         self._vectors, self._people = vectors, people

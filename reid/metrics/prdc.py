@@ -52,7 +52,8 @@ class PRDC(Metric):
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
         random = np.random.default_rng(self.random_state)
-        loss = TripletLoss(*labels.sample_pairs(self.negative_ratio, random), self.negative_ratio)
+        positives, negatives = labels.sample_pairs(self.negative_ratio, random)
+        loss = TripletLoss(positives, negatives, self.negative_ratio)
         differences = AbsoluteDifferences(samples.values, loss.pairs)
         directions = basis = np.empty((0, samples.shape[1]))
         current = np.log(2)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reid.metrics.pairwise import products, squared_norms
-from reid.metrics.span import Span
+from reid.metrics.span import Span, nothing_to_learn
 
 LARGEST_SHARED_POOL = 4096  # beyond this, a pairwise matrix passes 128 MB and is not kept
 
@@ -89,6 +89,10 @@ class Samples:
         """The principal axes of these vectors."""
         count, length = self.shape
         return Span(self.values, self.pairwise(products, self) if count < length else None)
+
+    def check_varied(self) -> None:
+        if all(np.array_equal(vector, self.values[0]) for vector in self.values):
+            raise nothing_to_learn(len(self))
 
     def pairwise(self, function: PairFunction, other: "Samples") -> np.ndarray:
         """`function(self.values, other.values)`, as a new array that the caller may overwrite."""

@@ -5,18 +5,22 @@ Metric Learning", CVPR 2015.
 """
 
 import numpy as np
-from scipy import linalg
 
 from reid.metrics.base import LinearMetric
 from reid.metrics.labels import Labels
+from reid.metrics.pairwise import euclidean
 from reid.metrics.samples import Samples
 from reid.metrics.scatter import add_ridge, group_pair_scatter
+
+LARGEST_RIDGE = 0.002  # of the total variance; far more would leave almost no subspace
 
 
 class XQDA(LinearMetric):
     """KISSME's likelihood ratio, in the subspace where people differ more than their images do.
 
-    The data decides the size of that subspace. Every pair across cameras is used.
+    The data decides the size of that subspace. Every pair across cameras is used. The learned M
+    may have a few negative eigenvalues: `transform` scales by the roots of their sizes, and
+    `compare` gives the signed root of δᵀMδ.
 
     Args:
         ridge: Added to the diagonal of the covariance of matching pairs.
@@ -32,14 +36,21 @@ class XQDA(LinearMetric):
     def _learn(self, samples: Samples, labels: Labels) -> None:
         vectors = samples.span.coordinates
         same, different = _pair_covariances(vectors, labels)
-        add_ridge(same, self.ridge, vectors)
+        add_ridge(same, min(self.ridge, LARGEST_RIDGE * vectors.var(axis=0).sum()), vectors)
         # The paper speaks of eigenvectors, but its published figures come from singular vectors.
-        subspace, ratios, _ = linalg.svd(linalg.cho_solve(linalg.cho_factor(same), different))
+        subspace, ratios, _ = np.linalg.svd(np.linalg.solve(same, different))
         subspace = subspace[:, : max(1, np.count_nonzero(ratios > 1))]
-        matrix = linalg.inv(subspace.T @ same @ subspace)
+        matrix = np.linalg.inv(subspace.T @ same @ subspace)
         matrix -= np.linalg.pinv(subspace.T @ different @ subspace, hermitian=True)
         eigenvalues, axes = np.linalg.eigh(matrix)
         self.components_ = samples.span.lift(subspace @ axes * np.sqrt(np.abs(eigenvalues)))
+        self.is_negative_ = eigenvalues < 0
+
+    def _compare(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        negative = self.is_negative_
+        squared = euclidean(A[:, ~negative], B[:, ~negative]) ** 2
+        squared -= euclidean(A[:, negative], B[:, negative]) ** 2
+        return np.copysign(np.sqrt(np.abs(squared)), squared)
 
 
 def _pair_covariances(vectors: np.ndarray, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
