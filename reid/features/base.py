@@ -83,6 +83,11 @@ class Feature(Estimator):
     def fit_transform(self, images: Images, y: object = None) -> np.ndarray:
         return self.fit(images, y).transform(images)
 
+    def __sklearn_tags__(self) -> object:
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        return Tags(None, TargetTags(False), TransformerTags(), requires_fit=self.needs_fit)
+
     def _in_threads(self, work: Callable[[int], Result], tasks: range) -> list[Result]:
         if len(tasks) < 2 or self.n_jobs == 1:
             return [work(task) for task in tasks]

@@ -15,7 +15,7 @@ from reid.features.histograms import unit_length
 from reid.features.lanes import LANES, aligned_zeros, in_lanes
 
 COORDINATES = 7  # the energy, x, y, and the energy's first and second derivatives along both
-SINGULAR = 1e-6  # a correlation matrix with a smaller determinant is singular to float32
+SINGULAR = 1e-10  # determinant of the correlations; those of photographs lie above 1e-6
 LARGEST_RATIO = 1e10
 _HEIGHTS = np.arange(HEIGHT, dtype=np.float32).reshape(-1, LANES)
 
@@ -49,10 +49,8 @@ class GBiCov(Feature):
 def covariance_distances(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """√Σ ln²λ over the generalised eigenvalues of (..., d, d) pairs; 0 if either is singular."""
     pairs = np.stack([first, second])
-    variances = np.diagonal(pairs, axis1=-2, axis2=-1)
-    regular = (variances > 0).all(axis=-1) & (
-        np.linalg.det(pairs) > SINGULAR * variances.prod(axis=-1)
-    )
+    volumes = np.diagonal(pairs, axis1=-2, axis2=-1).prod(axis=-1)
+    regular = (volumes > 0) & (np.linalg.det(pairs) > SINGULAR * volumes)
     pairs[:, ~regular.all(axis=0)] = np.eye(pairs.shape[-1])
     whitening = np.linalg.inv(np.linalg.cholesky(pairs[1]))
     ratios = np.linalg.eigvalsh(whitening @ pairs[0] @ whitening.mT)

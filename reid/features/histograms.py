@@ -27,7 +27,13 @@ def strip_histograms(
 
     `rows` holds each strip's first and end row; `weights` is (height, width).
     """
-    return _count(codes, rows, bins, np.ones(codes.shape[1:]) if weights is None else weights)
+    weights = np.ones(codes.shape[1:]) if weights is None else weights
+    if weights.shape != codes.shape[1:] or rows[-1, 1] > len(weights):  # the kernel checks nothing
+        raise ValueError(
+            f"An image of shape {codes.shape[1:]} does not fit the strips; "
+            "call transform, which resizes it."
+        )
+    return _count(codes, rows, bins, weights)
 
 
 @exact_kernel

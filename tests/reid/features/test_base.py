@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.pipeline import make_pipeline
 
 from reid.features import Feature, build_feature
 
@@ -65,3 +66,12 @@ def test_an_impossible_setting_is_quoted(setting, value):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(ValueError, match=r"'hog'.*gog-fusion"):
         build_feature("hog")
+
+
+def test_a_feature_is_a_scikit_learn_transformer():
+    assert make_pipeline(Pixels()).fit([IMAGE]).transform([IMAGE] * 2).shape == (2, 128 * 48)
+
+
+def test_describing_an_image_that_was_not_resized_is_refused():
+    with pytest.raises(ValueError, match="call transform"):
+        build_feature("whos").describe(IMAGE)
