@@ -19,9 +19,10 @@ HEADINGS = {
     "image": "path imagepath imgpath filepath image img file filename imagefile imagename",
     "person": "person personid pid identity personname subject subjectid label id",
     "camera": "camera cameraid camid cam cameraname view",
-    "split": "split role subset set",
+    "split": "split partition role subset set",
 }
 MISSING = {"", "-", "--", "?", "-1", "n/a", "#n/a", "na", "nan", "none", "null", "unknown"}
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\u200b-\u200f\ufeff]")
 
 
 class LabelledImage(NamedTuple):
@@ -40,10 +41,7 @@ def read_manifest(path: Path, image_folder: Path) -> list[LabelledImage]:
         try:
             image = _labelled_image(cells, image_folder)
             for column, label in (("person", image.person), ("camera", image.camera)):
-                if (
-                    label
-                    and (other := spellings.setdefault((column, _gist(label)), label)) != label
-                ):
+                if label and (other := spellings.setdefault((column, gist(label)), label)) != label:
                     raise ValueError(
                         f"the {column} {label!r} may or may not be {other!r} of an earlier line; "
                         "spell them alike, or more differently"
@@ -79,7 +77,8 @@ def _labelled_image(cells: dict[str, str], image_folder: Path) -> LabelledImage:
 
 
 def _label(cells: dict[str, str], column: str, remedy: str) -> str:
-    label = " ".join(unicodedata.normalize("NFKC", cells[column]).split())
+    text = INVISIBLE.sub("", unicodedata.normalize("NFKC", cells[column]))
+    label = " ".join(text.split())
     if label.lower() in MISSING or re.fullmatch(r"#[A-Z/0]+[!?]", label):
         raise ValueError(f"the {column} is missing ({label!r}); {remedy}")
     if re.fullmatch(r"\d[.,]\d+E\+\d+", label):
@@ -89,10 +88,10 @@ def _label(cells: dict[str, str], column: str, remedy: str) -> str:
     return label
 
 
-def _gist(label: str) -> str:
+def gist(label: str) -> str:
     """What is left of a label after the changes that typists and spreadsheets make."""
     number = re.fullmatch(r"'?0*(\d+?)(?:[.,]0+)?", label)
-    return number[1] if number else label.casefold()
+    return number[1] if number else " ".join(re.findall(r"\w+", label.casefold())) or label
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:

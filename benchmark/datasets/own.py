@@ -9,7 +9,7 @@ import numpy as np
 from benchmark.datasets.catalogue import Protocol, TrialRule, catalogue
 from benchmark.datasets.dataset import DISTRACTOR, GALLERY, PROBE, TRAIN, Dataset, Entry
 from benchmark.datasets.images import FileImage
-from benchmark.datasets.manifest import LabelledImage, read_manifest
+from benchmark.datasets.manifest import LabelledImage, gist, read_manifest
 from benchmark.datasets.patterns import ROLE_WORDS, match_paths
 
 MARKET_NAME = r"(?P<person>-1|\d+)_c(?P<camera>\d+).*"
@@ -63,8 +63,9 @@ def load_own(
 
 
 def _numbers(labels: Iterable[str | None]) -> dict[str | None, int]:
-    # Shorter first, so that "9" precedes "10" with or without leading zeros.
-    known = sorted({x for x in labels if x is not None}, key=lambda x: (len(x), x.casefold(), x))
+    """Numbers from 1 that depend on neither the order of rows nor small changes of spelling."""
+    gists = {label: gist(label) for label in set(labels) if label is not None}
+    known = sorted(gists, key=lambda label: (len(gists[label]), gists[label], label))
     return {None: DISTRACTOR} | {label: number for number, label in enumerate(known, 1)}
 
 

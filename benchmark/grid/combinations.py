@@ -13,11 +13,12 @@ from benchmark.grid.precomputed import SUFFIXES, load_precomputed
 from benchmark.grid.results import Combination, Skipped
 from reid import Matcher
 from reid.features import FEATURES, Feature, build_feature
+from reid.matcher_file import UNREGISTERED
 from reid.metrics import METRICS, build_metric
 from reid.rankers import RANKERS, build_ranker
 
 PAPER_FEATURES = ("elf", "ldfv", "gbicov", "densecolorsift", "histlbp", "lomo", "whos", "gog")
-OWN_IMAGE_SIZE = ("lomo-original", "gog-fusion", "embedder")
+OWN_IMAGE_SIZE = ("lomo-original", "gog-fusion")  # their authors fix it at 128×48
 
 Choices = str | Path | Sequence[str | Path] | Mapping[str, Any]
 """Names, or estimators by the name under which to report them."""
@@ -60,12 +61,13 @@ def plan_experiments(
     for choice, components, (metric_name, metric), (ranker_name, ranker) in grid:
         names = dataset.name, choice.name, metric_name, ranker_name
         combination = Combination(*names, components, choice.strips)
+        _require_contract(choice.name, choice.feature, "centred_blocks", "reid.features.Feature")
+        _require_contract(metric_name, metric, "needs_non_negative", "reid.metrics.Metric")
+        _require_contract(ranker_name, ranker, "pooling", "reid.rankers.Ranker")
         matcher = Matcher(choice.feature, metric, ranker, components, seed)
         if ranker_name != "aver" and not dataset.protocol.multi_shot:
-            reason: str | None = (
-                f"{ranker_name} ranks sets of frames, and {dataset.name} is single-shot"
-            )
-            reason = f"{reason}; use aver{'' if dataset.info else ', or --multi-shot'}."
+            remedy = "use aver" if dataset.info else "use aver, or --multi-shot"
+            reason: str | None = f"{ranker_name} ranks sets, but the data is single-shot; {remedy}."
         else:
             reason = _conflict(matcher, combination)
         if reason:
@@ -94,7 +96,7 @@ def _features(
         if any(count is not None for count in strips):
             raise ValueError("Set `strips` on the features that you pass, or pass their names.")
         return [FeatureChoice(name, feature) for name, feature in features.items()]
-    choices = []
+    choices: list[FeatureChoice] = []
     for name in _names(features, FEATURES, {"paper": lambda: PAPER_FEATURES}):
         if name.lower().endswith(SUFFIXES):
             path = Path(name).expanduser()
@@ -136,6 +138,11 @@ def _names(
     return list(dict.fromkeys(names))
 
 
+def _require_contract(name: str, part: Any, attribute: str, base: str) -> None:
+    if isinstance(part, type) or not hasattr(part, attribute):
+        raise ValueError(f"{name} is {part!r}; give an instance of a subclass of {base}.")
+
+
 def _closed_form() -> list[str]:
     return [name for name in METRICS if build_metric(name).closed_form]
 
@@ -148,8 +155,8 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 def _conflict(matcher: Matcher, combination: Combination) -> str | None:
     """The matcher's own objection, in the names that the user gave its parts."""
-    reason = matcher.conflict
-    for kind, known_as in matcher.names.items() if reason else ():
-        if reason and known_as.startswith("unregistered"):
-            reason = reason.replace(known_as, getattr(combination, kind))
+    if reason := matcher.conflict:
+        for kind, known_as in matcher.names.items():
+            if known_as.startswith(UNREGISTERED):
+                reason = reason.replace(known_as, getattr(combination, kind))
     return reason

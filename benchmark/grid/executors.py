@@ -5,7 +5,10 @@ return value or a `Failure`; nothing that a task does, dying included, stops the
 """
 
 import os
+import threading
+import time
 import uuid
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
@@ -22,7 +25,6 @@ Task = TypeVar("Task", bound=Callable[[int], Any])
 
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 120
-IDLE_SECONDS = 30  # after which the workers of a killed run leave
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,18 @@ def run_task(task: Callable[[int], Any], threads: int) -> Any:
             return task(threads)
     except Exception as error:
         return Failure(describe_error(error))
+
+
+def _leave_with(parent: int) -> None:
+    """End this worker when the run is killed, which would otherwise leave it computing."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    if os.name == "posix":  # elsewhere an orphan keeps its parent's number
+        threading.Thread(target=watch, daemon=True).start()
 
 
 class LocalExecutor:
@@ -84,7 +98,12 @@ class LocalExecutor:
     def _submit(self, task: Task, threads: int) -> Future[Any]:
         from joblib.externals.loky import ProcessPoolExecutor  # can send classes of a script
 
-        self._pool = self._pool or ProcessPoolExecutor(self.workers, timeout=IDLE_SECONDS)
+        if self._pool is None:
+            # Loky renews workers that have grown, which loses nothing and needs no notice.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+            self._pool = ProcessPoolExecutor(
+                self.workers, initializer=_leave_with, initargs=(os.getpid(),)
+            )
         try:
             return self._pool.submit(run_task, task, threads)
         except BrokenExecutor:

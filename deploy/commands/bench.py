@@ -60,9 +60,11 @@ def bench(
         list[str] | None, Option(help="Names or `all`, for multi-shot data.", show_default="aver")
     ] = None,
     pca: Annotated[
-        list[int] | None, Option(min=0, help="PCA dimensions to try; 0 is no PCA.")
+        list[str] | None, Option(metavar="N", help="PCA dimensions to try; 0 is no PCA.")
     ] = None,
-    strips: Annotated[list[int] | None, Option(min=1, help="Numbers of strips to try.")] = None,
+    strips: Annotated[
+        list[str] | None, Option(metavar="N", help="Numbers of strips to try.")
+    ] = None,
     partition: Annotated[
         Path | None, Option(help="Splits: the authors' MAT file, or a JSON file from --out.")
     ] = None,
@@ -112,8 +114,8 @@ def bench(
             features=feature or (dataset if dataset.lower().endswith(".mat") else "gog"),
             metrics=metric or "xqda",
             rankers=ranker or "aver",
-            pca=pca,
-            strips=strips,
+            pca=_numbers("--pca", pca),
+            strips=_numbers("--strips", strips),
             partition=partition,
             random_splits=random_splits,
             max_splits=splits,
@@ -134,6 +136,13 @@ def bench(
         notify(f"Report: {out / 'report.html'}")
     if all(result.error for result in run.results):
         raise typer.Exit(1)
+
+
+def _numbers(option: str, values: list[str] | None) -> list[int]:
+    words = " ".join(values or []).replace(",", " ").split()
+    if wrong := [word for word in words if not word.isdecimal()]:
+        raise ValueError(f"{option} got {wrong[0]!r}; give whole numbers, such as {option} 6,9.")
+    return [int(word) for word in words]
 
 
 def _print_scores(run: "Run") -> None:

@@ -165,7 +165,7 @@ def test_one_seed_gives_the_same_split_file_on_every_machine(tmp_path):
         dataset = load_dataset(tmp_path / "labels.csv")
         files.append(encode_splits(make_splits(dataset, seed=7)[0], dataset.records))
     assert files[0] == files[1]
-    # The people in order of `printf 7/0/people/N | sha256sum` are 1, 4, 3, 2; the first half trains.
+    # By `printf 7/0/people/N | sha256sum` the people come as 1, 4, 3, 2; the first half trains.
     assert b'"splits":[{"train":[0,3,4,7],' in files[0]
     assert encode_splits(make_splits(dataset, seed=8)[0], dataset.records) != files[0]
 

@@ -42,6 +42,13 @@ def test_json_has_one_object_for_each_combination(bench_caviar, shared_data):
     assert all(f"{row['rank1']:.1f} ±" in table for row in rows)
 
 
+def test_sweeps_take_lists_of_numbers(bench_caviar):
+    rows = json.loads(bench_caviar("--pca", "0,10", "--strips", 3, "--json").stdout)
+    assert [(row["pca"], row["strips"]) for row in rows] == [(None, 3), (10, 3)]
+    with pytest.raises(ValueError, match="--pca got 'many'"):
+        bench_caviar("--pca", "many")
+
+
 def test_a_plugins_failure_is_reported_and_fails_a_run_with_nothing_else(
     bench_caviar, tmp_path, monkeypatch
 ):
