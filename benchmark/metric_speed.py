@@ -84,15 +84,15 @@ def print_peer_times(split: tuple[np.ndarray, ...], peer: Path) -> None:
     # LMNN's margin is 1, so both start from the scale that ours would choose.
     vectors *= 2 / np.sqrt(np.square(np.diff(vectors[positives], axis=1)).sum() / len(positives))
     pairs, bounds = np.vstack([positives, negatives]), distance_bounds(vectors, random)
+    signs = np.repeat([1, -1], [len(positives), len(negatives)])
     with tempfile.TemporaryDirectory() as folder:
         problem = Path(folder, "problem.npz")
-        signs = np.repeat([1, -1], [len(positives), len(negatives)])
         np.savez(problem, vectors, people, pairs, signs, bounds)
         output = subprocess.check_output([peer, "-c", PEER_PROGRAM, problem])
     *their_seconds, their_matrix = json.loads(output)
 
     itml = ITML(max_updates=ITML_SWEEPS * len(pairs) - 1, tolerance=0)
-    solve = partial(itml.solve, vectors, positives, negatives, bounds)
+    solve = partial(itml.solve, vectors, pairs, signs > 0, bounds)
     ours: dict[str, Callable[[], object]] = {
         f"ITML, {len(pairs)} pairs, {ITML_SWEEPS} sweeps": solve,
         f"LMNN, {LMNN_ITERATIONS} iterations": partial(

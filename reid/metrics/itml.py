@@ -52,21 +52,25 @@ class ITML(FullSpaceMetric):
     def _learn(self, samples: Samples, labels: Labels) -> None:
         vectors, random = samples.span.coordinates, np.random.default_rng(self.random_state)
         positives, negatives = labels.sample_pairs(self.negative_ratio, random)
-        matrix = self.solve(vectors, positives, negatives, distance_bounds(vectors, random))
+        bounds = distance_bounds(vectors, random)
+        # The optimum does not depend on the order, but a large set gets only a sweep or two, and
+        # with all the negatives last they would undo the positives.
+        order = random.permutation(len(positives) + len(negatives))
+        pairs = np.concatenate([positives, negatives])[order]
+        matrix = self.solve(vectors, pairs, order < len(positives), bounds)
         self._set_matrix(samples, matrix, 1.0)
 
     def solve(
         self,
         vectors: np.ndarray,
-        positives: np.ndarray,
-        negatives: np.ndarray,
+        pairs: np.ndarray,
+        matching: np.ndarray,
         bounds: tuple[float, float],
     ) -> np.ndarray:
-        """M for given pairs of rows, and bounds on their squared distances: (near, far)."""
-        pairs, counts = np.concatenate([positives, negatives]), [len(positives), len(negatives)]
-        signs, inverse_targets = np.repeat([1.0, -1.0], counts), 1 / np.repeat(bounds, counts)
+        """M for pairs of rows, given which match and the squared distances (near, far) wanted."""
+        signs, inverse_targets = np.where(matching, 1.0, -1.0), 1 / np.where(matching, *bounds)
         matrix, duals = np.eye(vectors.shape[1]), np.zeros(len(pairs))
-        for self.n_iter_ in range(1, self.max_updates // len(pairs) + 2):  # noqa: B020
+        for _ in range(self.max_updates // len(pairs) + 1):
             before = duals.copy()
             for block in blocks(len(pairs), 1, BLOCK_PAIRS):
                 differences = vectors[pairs[block, 0]] - vectors[pairs[block, 1]]

@@ -48,7 +48,7 @@ class LMNN(LinearMetric):
         vectors = samples.span.coordinates[repeated].astype(np.float32)
         loss = MarginLoss(vectors, np.unique(labels.people[repeated], return_inverse=True)[1])
         spread = np.linalg.norm(vectors - vectors[loss.targets]) / np.sqrt(len(vectors))
-        scale = 2 / max(float(spread), 1e-3 * float(np.linalg.norm(samples.span.coordinates[0])))
+        scale = 2 / max(float(spread), 1e-3 * samples.spread)
         projection = scale * np.eye(vectors.shape[1], dtype=np.float32)
         value, gradient = loss(projection)
         step = self.first_step or 0.01 * scale / (float(np.linalg.norm(gradient)) or 1)

@@ -13,6 +13,7 @@ from reid.metrics.labels import Labels, members
 from reid.metrics.pairwise import squared_norms
 from reid.metrics.samples import Samples
 
+SPREAD = 4  # vectors are scaled to this: near 1, the first step is lost in the tolerance
 SMALLEST_GAIN = 1e-6
 SMALLEST_STEP = 1e-10
 
@@ -54,10 +55,10 @@ class PRDC(Metric):
         random = np.random.default_rng(self.random_state)
         positives, negatives = labels.sample_pairs(self.negative_ratio, random)
         loss = TripletLoss(positives, negatives, self.negative_ratio)
-        differences = AbsoluteDifferences(samples.values, loss.pairs)
+        scale = SPREAD / samples.spread
+        differences = AbsoluteDifferences(scale * samples.values, loss.pairs)
         directions = basis = np.empty((0, samples.shape[1]))
         current = np.log(2)
-        self.n_iter_ = 0
         while len(directions) < min(self.max_components, samples.shape[1]):
             direction, scores = self._next_direction(differences, loss, basis)
             gain = current - loss.value(scores)
@@ -67,7 +68,7 @@ class PRDC(Metric):
             loss.adopt(scores)
             directions = np.vstack([directions, direction])
             basis = np.vstack([basis, direction / (np.linalg.norm(direction) or 1)])
-        self.components_ = directions.T
+        self.components_ = scale * directions.T
 
     def _next_direction(
         self, differences: AbsoluteDifferences, loss: "TripletLoss", basis: np.ndarray
@@ -82,7 +83,6 @@ class PRDC(Metric):
         scores = differences.dot(direction)
         current, step = loss.value(scores), 0.1
         for _ in range(self.max_iter):
-            self.n_iter_ += 1
             gradient = combine(loss.gradient(scores))
             change = differences.dot(gradient)
             first_try = step

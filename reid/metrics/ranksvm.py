@@ -57,7 +57,7 @@ class RankSVM(Metric):
             method="L-BFGS-B",
             options={"maxiter": self.max_iter, "ftol": self.tolerance, "gtol": 0},
         )
-        self.weights_, self.n_iter_ = result.x, result.nfev
+        self.weights_ = result.x
 
     def _compare(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return score_all_pairs(A, B, self.weights_[:, None], np.ravel)

@@ -85,6 +85,11 @@ class Samples:
         return float(self.values.min())
 
     @cached_property
+    def spread(self) -> float:
+        """The root-mean-square distance from the mean."""
+        return float(np.sqrt(self.values.var(axis=0, dtype=np.float64).sum()))
+
+    @cached_property
     def span(self) -> Span:
         """The principal axes of these vectors."""
         count, length = self.shape

@@ -41,7 +41,7 @@ class SVMML(Metric):
     def _learn(self, samples: Samples, labels: Labels) -> None:
         # As given, most features leave the loss saturated and the descent too slow to beat L2.
         self.mean_ = samples.values.mean(axis=0, dtype=np.float64)
-        self.scale_ = float(2 / np.sqrt(samples.span.coordinates.var(axis=0).sum()))
+        self.scale_ = 2 / samples.spread
         vectors = self.scale_ * samples.span.coordinates
         rank = vectors.shape[1]
         model = PairClassifier(

@@ -150,6 +150,24 @@ def test_small_blocks_give_the_same_distances(fitted, unseen, monkeypatch):
     np.testing.assert_allclose(pieces, whole, atol=1e-5 * np.abs(whole).max())
 
 
+@pytest.mark.parametrize("name", ["fda", "kissme", "itml", "lmnn", "prdc", "svmml", "kcca-linear"])
+def test_the_unit_of_the_feature_does_not_matter(name, unseen):
+    X, y, cameras = two_views()
+    large, small = (
+        build_metric(name).fit(unit * X, y, cameras).distances(unit * unseen, unit * unseen)
+        for unit in (64, 1 / 64)
+    )
+    np.testing.assert_allclose(small / small.max(), large / large.max(), atol=1e-4)
+
+
+def test_itml_learns_from_a_single_sweep_over_many_pairs():
+    X, y, cameras = two_views(1000, 14)
+    X += np.random.default_rng(1).random(X.shape) * 0.1
+    unseen, _, views = two_views(100, 14, seed=1)
+    metric = build_metric("itml", max_updates=1).fit(X, y, cameras)
+    assert rank1(metric, unseen, views) > rank1(build_metric("l2"), unseen, views) + 0.15
+
+
 def awkward_training_sets():
     random = np.random.default_rng(0)
     X, y, cameras = random.random((20, 100)), np.arange(20) // 2, np.arange(20) % 2

@@ -100,7 +100,7 @@ def test_itml_equals_one_projection_at_a_time_and_ranks_by_m(random, length, str
     near, far = distance_bounds(X - X.mean(axis=0), seeded)
     pairs, signs = sampled_pairs(10)
     M, duals, targets = np.eye(length), np.zeros(len(pairs)), np.where(signs > 0, near, far)
-    for _, k in product(range(4), range(len(pairs))):
+    for _, k in product(range(4), seeded.permutation(len(pairs))):
         delta, y = X[pairs[k, 0]] - X[pairs[k, 1]], signs[k]
         p = delta @ M @ delta
         a = min(duals[k], y * strictness / (strictness + 1) * (1 / p - 1 / targets[k]))
@@ -152,8 +152,8 @@ def test_prdc_loss_and_gradient(random):
 
 
 def test_prdc_sums_squares_along_orthogonal_directions(random):
-    X = vectors(random, 30)
-    metric = build_metric("prdc", max_iter=1).fit(X, PEOPLE, CAMERAS)
+    X = vectors(random, 12)
+    metric = build_metric("prdc").fit(X, PEOPLE, CAMERAS)
     W = metric.components_
     assert W.shape[1] > 1
     np.testing.assert_allclose(np.triu(W.T @ W, 1), 0, atol=1e-9)
