@@ -50,7 +50,9 @@ class KPCCA(KernelMetric):
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
         kernel = self._learn_kernel(samples)
-        scale = len(kernel) / np.trace(kernel)
+        # Unit variance in the kernel's space: the steps stall if a shared offset sets the scale.
+        diagonal = kernel.diagonal().mean()
+        scale = 1 / max(diagonal - kernel.mean(), 1e-12 * diagonal)
         kernel *= scale
         loss = PairLoss(labels, self.negative_ratio, self.sharpness, self.random_state)
         start = _whitening(kernel, self.n_components)

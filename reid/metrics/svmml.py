@@ -39,7 +39,7 @@ class SVMML(Metric):
         self.max_iter = max_iter
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
-        # As given, most features leave the loss saturated and the descent too slow to beat L2.
+        # Long or off-centre vectors saturate the loss, and the descent then falls short of L2.
         self.mean_ = samples.values.mean(axis=0, dtype=np.float64)
         self.scale_ = 2 / samples.spread
         vectors = self.scale_ * samples.span.coordinates
@@ -172,7 +172,6 @@ def _line_search(
         if long == np.inf:
             step *= 3
         else:
-            step = short + (long - short) * min(
-                max(short_slope / (short_slope - long_slope), 0.1), 0.9
-            )
+            crossing = short_slope / (short_slope - long_slope)
+            step = short + (long - short) * min(max(crossing, 0.1), 0.9)
     return short

@@ -73,7 +73,7 @@ def test_the_pccas_follow_plain_gradient_descent(random, name):
     metric = build_metric(name, n_components=4, max_iter=8, **settings).fit(X, PEOPLE, CAMERAS)
     rows, tests, back = X, Z, X.T
     if name != "pcca":
-        scale = COUNT / np.sum(X**2)
+        scale = 1 / X.var(axis=0).sum()
         rows, tests, back = scale * X @ X.T, scale * Z @ X.T, np.eye(COUNT)
 
     def objective(A):
