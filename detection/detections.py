@@ -39,3 +39,11 @@ class Detector(Protocol):
     def detect(self, rgb: np.ndarray) -> Detections:
         """Find the people in an RGB uint8 image of shape (height, width, 3)."""
         ...
+
+
+def check_rgb(rgb: np.ndarray) -> None:
+    if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
+        raise ValueError(
+            f"Expected an RGB uint8 image of shape (height, width, 3), not {rgb.dtype} "
+            f"of shape {rgb.shape}."
+        )

@@ -8,7 +8,7 @@ from detection.detections import Detections
 SAME_PERSON_IOU = 0.55
 
 
-def suppress(found: Detections, max_iou: float = 0.4, max_inside: float = 0.75) -> Detections:
+def suppress(found: Detections, max_iou: float = 0.45, max_inside: float = 0.8) -> Detections:
     """Keep the best box of each overlapping group, best first.
 
     A kept box removes a weaker one if their IoU is over `max_iou`, or if over `max_inside` of the

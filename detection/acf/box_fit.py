@@ -12,8 +12,8 @@ from detection.boxes import around, centres
 
 MAX_CORRECTION = np.array([0.3, 0.15, 0.5, 0.25])
 # Every other gradient cell: neighbours are smoothed together.
-FEATURES = np.arange(window.FEATURES, dtype=np.uint16).reshape(window.SHAPE)
-FEATURES = FEATURES[COLOURS:, 1::2, 1::2].flatten()
+_CELLS = np.arange(window.FEATURES, dtype=np.uint16).reshape(window.SHAPE)
+FEATURES = _CELLS[COLOURS:, 1::2, 1::2].flatten()
 
 
 def corrections(boxes: np.ndarray, truth: np.ndarray) -> np.ndarray:

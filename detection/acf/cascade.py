@@ -5,7 +5,7 @@ mispredict, and the processor overlaps the memory reads of many windows.
 """
 
 import numpy as np
-from numba import njit, uint32
+from numba import int64, njit, uint32
 
 from detection.acf.level import Level, offset_of
 from detection.acf.model import AcfModel
@@ -53,7 +53,7 @@ def _run_cascade(
                 total = totals[index] + values[path[index] - nodes]
                 batch[kept], totals[kept] = batch[index], total
                 kept += uint32(total >= floor)
-            alive = np.int64(kept)
+            alive = int64(kept)
             if alive == 0:
                 break
         for index in range(alive):

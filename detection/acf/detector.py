@@ -9,7 +9,7 @@ from detection.acf import box_fit
 from detection.acf.cascade import scan
 from detection.acf.model import SHIPPED_MODEL, AcfModel
 from detection.acf.pyramid import build_pyramid
-from detection.detections import Detections
+from detection.detections import Detections, check_rgb
 from detection.suppression import suppress
 
 SMALLEST_HEIGHT = 20
@@ -43,11 +43,7 @@ class AcfDetector:
 
     def detect(self, rgb: np.ndarray) -> Detections:
         """Find the people in an RGB uint8 image of shape (height, width, 3), best first."""
-        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or not rgb.size:
-            raise ValueError(
-                f"Expected an RGB uint8 image of shape (height, width, 3), not {rgb.dtype} "
-                f"of shape {rgb.shape}."
-            )
+        check_rgb(rgb)
         tallest = min(self.max_height or np.inf, len(rgb))
         passed = []
         for level in build_pyramid(rgb, self.min_height, tallest):

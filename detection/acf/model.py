@@ -36,9 +36,10 @@ class AcfModel:
     @classmethod
     def load(cls, path: str | Path = SHIPPED_MODEL) -> Self:
         try:
-            with np.lib.npyio.NpzFile(path) as file:
-                if sum(entry.file_size for entry in file.zip.infolist()) > MAX_BYTES:
+            with zipfile.ZipFile(path) as archive:
+                if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
                     raise ValueError(f"it unpacks to over {MAX_BYTES >> 20} MB")
+            with np.load(path) as file:
                 if file["format"] != FORMAT:
                     raise ValueError(f"its format is {file['format']}, not {FORMAT}")
                 model = cls(*(file[field.name] for field in fields(cls)))

@@ -20,7 +20,9 @@ MAX_COPIES = 100  # of one person, each moved and degraded differently
 DEPTH = 4
 ROUND_SHARES = (1 / 32, 1 / 8, 1 / 2, 1)  # of the final number of trees
 FLOOR = -1.0
-EVEN_SHARE = 0.3  # of the median training person's score: reported as a confidence of 0.5
+# A score is half the log odds of a person against hard background, so 2 is about 50 to 1. That is
+# reported as a confidence of 0.5, unless a small model leaves most people short of it.
+EVEN_SCORE, EVEN_SHARE = 2.0, 0.75
 
 
 def train_detector(
@@ -32,7 +34,7 @@ def train_detector(
 ) -> AcfModel:
     """Train a model in four rounds, logging progress and passing each result to `checkpoint`.
 
-    A third of the `windows` show people. Each window takes about 12 kB of memory.
+    A third of the `windows` show people. Each window takes about 16 kB of memory.
     """
     random = np.random.default_rng(seed)
     positives, _ = _sample_people(images, windows // 3, GRID_SLACK, random)
@@ -53,7 +55,7 @@ def train_detector(
         )
         is_person = np.arange(len(positives) + len(negatives)) < len(positives)
         forest, scores = boost(_by_feature(positives, negatives), is_person, count, DEPTH, random)
-        even_score = np.maximum(EVEN_SHARE * np.median(scores[is_person]), 0)
+        even_score = np.clip(EVEN_SHARE * np.median(scores[is_person]), 0, EVEN_SCORE)
         floors = np.full(count, FLOOR, np.float32)
         models.append(AcfModel(*forest, floors, box_weights, even_score))
         checkpoint(models[-1])

@@ -43,7 +43,7 @@ def _holds_nobody(boxes: np.ndarray, image: TrainingImage) -> np.ndarray:
     known = np.concatenate([image.people, image.ignored])
     clear = (iou(boxes, known) < MAX_IOU).all(1) & (covered(boxes, image.ignored) < 0.5).all(1)
     if not len(image.people):
-        return clear
+        return np.asarray(clear)
     on_a_person = (covered(boxes, image.people) > 0.8).any(1)
     # People much smaller than those with a box are often left without one.
     would_have_a_box = (boxes[:, 3] > 0.6 * known[:, 3].min()) & (not image.is_crop)
