@@ -38,6 +38,7 @@ class Associator:
         self.delay = delay
         self._open: dict[int, _Tracklet] = {}
         self._appearance = AppearanceScale()
+        self._turn = 0
 
     def add(self, piece: TrackletPiece, vectors: np.ndarray) -> None:
         """Take in a piece, with the appearance vectors (n, d) of any crops taken during it."""
@@ -45,7 +46,9 @@ class Associator:
         if known is None:
             empty = Terminus(piece.path[:0], [])
             known = self._open[piece.tracklet] = _Tracklet(piece.tracklet, empty, empty)
-        self._appearance.observe(known.end.vectors, list(vectors))
+        self._appearance.observe(known.end.vectors, list(vectors), same=True)
+        if other := self._in_view_with(known, piece):
+            self._appearance.observe(other.end.vectors, list(vectors), same=False)
         if known.track is None:
             path = np.concatenate([known.start.path, piece.path])
             early = path[path[:, TIME] <= path[0, TIME] + TERMINUS_SECONDS]
@@ -70,6 +73,17 @@ class Associator:
                 new.track = decided[new.id] = new.id if old is None else self._hand_over(old, new)
         self._forget(now, waiting[len(due) :])
         return decided
+
+    def _in_view_with(self, known: _Tracklet, piece: TrackletPiece) -> _Tracklet | None:
+        """A tracklet that must be someone else, since it was seen at the same time."""
+        began = (known.start.path if len(known.start.path) else piece.path)[0, TIME]
+        others = [
+            other
+            for other in self._open.values()
+            if other is not known and not other.ended and other.end.path[-1, TIME] >= began
+        ]
+        self._turn += 1
+        return others[self._turn % len(others)] if others else None
 
     def _evidence(self, old: _Tracklet, new: _Tracklet) -> float:
         """Log odds that the new tracklet continues the old one."""

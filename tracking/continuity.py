@@ -7,12 +7,13 @@ import numpy as np
 from detection.boxes import centres
 from tracking.tracklets import BOX, TIME
 
-PRIOR = 5.0  # for a tracklet that starts at once, just where another ended
+PRIOR = 4.5  # for a tracklet that starts at once, just where another ended
 # How far people stray from a straight line, in heights (x, y), at once and after a second.
 STRAY, STRAY_PER_SECOND = np.array([0.15, 0.1]), np.array([0.2, 0.08])
 RESIZE, RESIZE_PER_SECOND = 0.12, 0.04
-EVEN_RATIO, RATIO_WEIGHT = 1.35, 10.0
-MAX_APPEARANCE_EVIDENCE = 3.0
+GUESSED_RATIO = 1.5
+EVEN_PLACE, APPEARANCE_WEIGHT = 0.65, 6.0
+APPEARANCE_RANGE = (-4.5, 3.0)  # a change of light or pose must not outweigh perfect motion
 
 
 @dataclass(frozen=True)
@@ -44,26 +45,35 @@ def _velocity(path: np.ndarray) -> np.ndarray:
 
 
 class AppearanceScale:
-    """Judges a distance between vectors against how far one person's vectors usually lie apart.
+    """Places a distance between those usual for one person and for two, at this camera.
 
-    That yardstick comes from the tracklets themselves, so any matcher works without tuning.
+    Both come from the tracklets themselves, so any matcher works without tuning or labels.
     """
 
     def __init__(self) -> None:
-        self._usual = 0.0
-        self._count = 0
+        self._same = _RecentMean()
+        self._different = _RecentMean()
 
-    def observe(self, earlier: list[np.ndarray], later: list[np.ndarray]) -> None:
-        """Learn from vectors of one tracklet."""
-        if earlier and later:
-            self._count += 1
-            self._usual += (_distance(earlier, later) - self._usual) / min(self._count, 200)
+    def observe(self, first: list[np.ndarray], second: list[np.ndarray], same: bool) -> None:
+        if first and second:
+            (self._same if same else self._different).add(_distance(first, second))
 
     def evidence(self, first: list[np.ndarray], second: list[np.ndarray]) -> float:
-        if not (first and second and self._usual):
+        same, seen = self._same.value, self._different.count
+        if not (first and second and same):
             return 0
-        ratio = _distance(first, second) / self._usual
-        return min(RATIO_WEIGHT * (EVEN_RATIO - ratio), MAX_APPEARANCE_EVIDENCE)
+        # Until the camera has seen people side by side, a guess stands in for their distance.
+        different = (seen * self._different.value + 3 * GUESSED_RATIO * same) / (seen + 3)
+        place = (_distance(first, second) - same) / max(different - same, 0.1 * same)
+        return float(np.clip(APPEARANCE_WEIGHT * (EVEN_PLACE - place), *APPEARANCE_RANGE))
+
+
+class _RecentMean:
+    value, count = 0.0, 0
+
+    def add(self, value: float) -> None:
+        self.count = min(self.count + 1, 200)
+        self.value += (value - self.value) / self.count
 
 
 def _distance(first: list[np.ndarray], second: list[np.ndarray]) -> float:

@@ -9,7 +9,7 @@ from filterpy.kalman import predict, update
 from detection.boxes import around, centres
 
 DETECTION_ERROR = np.array([0.035, 0.03, 0.06, 0.06])  # centre x and y, width, height
-FLOW_ERROR = 0.2  # of velocity, per second
+FLOW_ERROR = 0.35  # of velocity, per second
 START_SPEED = np.array([0.8, 0.3])
 DRIFT = np.array([0.04, 0.03, 0.06, 0.08])  # of the box in a second, beyond what velocity explains
 ACCELERATION = np.array([0.4, 0.25])

@@ -5,7 +5,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from tracking.tracklets import BOX, FRAME, SCORE, TIME
 
-SMOOTHING_SECONDS = 0.15
+SMOOTHING_SECONDS = 0.2
 
 
 def fill_path(path: np.ndarray) -> np.ndarray:

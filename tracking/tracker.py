@@ -8,14 +8,12 @@ from detection import Detections
 from detection.boxes import iou
 from tracking.assignment import assign
 from tracking.flow import BoxFlow, Halvings
-from tracking.motion import Motion
 from tracking.occlusion import hidden_shares
+from tracking.target import Target
 
-STRONG, WEAK = 0.5, 0.1  # a strong detection can start a tracklet; a weak one only continue it
-STRONG_IOU, WEAK_IOU = 0.2, 0.4
+STRONG, WEAK = 0.5, 0.2  # a strong detection can start a tracklet; a weak one only continue it
+STRONG_IOU, WEAK_IOU = 0.2, 0.45
 DUPLICATE_IOU = 0.5
-CONFIRMING_SCORE = 1.7  # the total of its detections that makes a tracklet believed
-UNCONFIRMED_SECONDS = 0.45
 
 
 @dataclass(frozen=True)
@@ -26,15 +24,6 @@ class TrackedBoxes:
     boxes: np.ndarray
     scores: np.ndarray  # of this frame's detection; 0 where the box was carried
     confirmed: np.ndarray  # False while it may still be a stray detection
-
-
-@dataclass
-class _Target:
-    id: int
-    motion: Motion
-    detected_at: float
-    evidence: float
-    score: float
 
 
 class Tracker:
@@ -54,7 +43,7 @@ class Tracker:
         self.reset()
 
     def reset(self) -> None:
-        self._targets: list[_Target] = []
+        self._targets: list[Target] = []
         self._last_id = 0
         self._time = -np.inf
         self._previous: Halvings | None = None
@@ -69,24 +58,19 @@ class Tracker:
         """
         if not time > self._time:
             raise ValueError(f"Frames must come in order, but time {time} follows {self._time}.")
-        self._targets = [target for target in self._targets if self._is_alive(target, time)]
+        self._targets = [target for target in self._targets if target.is_alive(time, self.patience)]
         # A copy, since capture loops often decode every frame into one buffer.
         current = None if grey is None else Halvings(grey.copy())
         self._carry(time - self._time, current)
         self._time, self._previous = time, current
         if detections is not None:
-            self._correct(detections[(detections.boxes[:, 2:] >= 1).all(1)])
+            self._correct(detections[detections.boxes[:, 2:].min(1) >= 1])
         return TrackedBoxes(
             ids=np.array([target.id for target in self._targets], int),
             boxes=_boxes(self._targets),
             scores=np.array([target.score for target in self._targets], float),
-            confirmed=np.array([target.evidence for target in self._targets]) >= CONFIRMING_SCORE,
+            confirmed=np.array([target.confirmed for target in self._targets], bool),
         )
-
-    def _is_alive(self, target: _Target, time: float) -> bool:
-        patience = self.patience if target.evidence >= CONFIRMING_SCORE else UNCONFIRMED_SECONDS
-        # However slow the frames come, a target gets the next one to be detected in.
-        return target.score > 0 or time - target.detected_at <= patience
 
     def _carry(self, seconds: float, current: Halvings | None) -> None:
         boxes = _boxes(self._targets)
@@ -97,18 +81,17 @@ class Tracker:
                 shift = self._flow.measure(
                     self._previous, current, box, expected, boxes[hidden > 0]
                 )
-            target.motion.advance(seconds, shift)
-            target.score = 0
+            target.carry(seconds, shift)
 
     def _correct(self, detections: Detections) -> None:
         strong = detections[detections.scores >= STRONG]
         weak = detections[(detections.scores >= WEAK) & (detections.scores < STRONG)]
         new = self._match(strong, STRONG_IOU)
         self._match(weak, WEAK_IOU)
-        new = new[(iou(new.boxes, _boxes(self._targets)) < DUPLICATE_IOU).all(1)]
+        new = new[iou(new.boxes, _boxes(self._targets)).max(1, initial=0) < DUPLICATE_IOU]
         for box, score in zip(new.boxes, new.scores, strict=True):
             self._last_id += 1
-            self._targets.append(_Target(self._last_id, Motion(box), self._time, score, score))
+            self._targets.append(Target(self._last_id, self._time, box, score))
 
     def _match(self, detections: Detections, min_iou: float) -> Detections:
         """Give detections to the targets that have none yet, and return those left over."""
@@ -117,13 +100,10 @@ class Tracker:
         size_change = np.abs(np.log(boxes[:, 3, None] / detections.boxes[:, 3]))
         left_over = np.ones(len(detections), bool)
         for row, column in assign(iou(boxes, detections.boxes) - min_iou - 0.5 * size_change):
-            target, score = targets[row], detections.scores[column]
-            target.motion.correct(detections.boxes[column], score)
-            target.detected_at, target.score = self._time, score
-            target.evidence += score
+            targets[row].correct(self._time, detections.boxes[column], detections.scores[column])
             left_over[column] = False
         return detections[left_over]
 
 
-def _boxes(targets: list[_Target]) -> np.ndarray:
+def _boxes(targets: list[Target]) -> np.ndarray:
     return np.array([target.motion.box for target in targets]).reshape(-1, 4)
