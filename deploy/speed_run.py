@@ -75,7 +75,7 @@ def _loop(video: Path, out: Path, seconds: float) -> None:
         stream = source.streams.video[0]
         copy = target.add_stream_from_template(stream)
         packets = [packet for packet in source.demux(stream) if packet.size]
-        stamps = [(p.pts, p.dts, p.duration) for p in packets]
+        stamps: list[tuple] = [(p.pts, p.dts, p.duration) for p in packets]
         if any(None in stamp for stamp in stamps) or not stream.time_base:
             raise ValueError(f"{video} has no timestamps to loop by. Give an MP4 file.")
         length = sum(duration for _, _, duration in stamps)

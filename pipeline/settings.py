@@ -5,7 +5,7 @@ import textwrap
 import tomllib
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from detection import AcfDetector
 
@@ -15,24 +15,38 @@ MAX_FILE_BYTES = 1 << 20
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    @field_validator("*")
+    @classmethod
+    def _has_no_escapes(cls, value: object) -> object:
+        if isinstance(value, str) and any(letter < " " for letter in value):
+            raise ValueError("a backslash was read as an escape; put the path in single quotes")
+        return value
+
 
 class CameraSettings(_Section):
     source: str = Field(min_length=1)
-    fps: float | None = Field(None, gt=0)
+    fps: float | None = Field(default=None, gt=0)
 
 
 class DetectionSettings(_Section):
     min_height: float = Field(
-        55, ge=20, description="The smallest person, in pixels. Doubling it quarters the work."
+        default=55,
+        ge=20,
+        description="The smallest person, in pixels. Doubling it quarters the work.",
     )
     max_height: float | None = Field(
-        None, ge=20, examples=[400], description="The tallest person; by default the whole frame."
+        default=None,
+        ge=20,
+        examples=[400],
+        description="The tallest person; by default the whole frame.",
     )
     per_second: float = Field(
-        5, gt=0, description="Detector runs a second. More follow crowds better, at more cost."
+        default=5,
+        gt=0,
+        description="Detector runs a second. More follow crowds better, at more cost.",
     )
     model: str | None = Field(
-        None, examples=["detector.npz"], description="A file from `retrace train detector`."
+        default=None, examples=["detector.npz"], description="A file from `retrace train detector`."
     )
 
     def build_detector(self) -> AcfDetector:
@@ -41,17 +55,19 @@ class DetectionSettings(_Section):
 
 class TrackingSettings(_Section):
     per_second: float = Field(
-        15, gt=0, description="Optical flow runs a second; the frames between are interpolated."
+        default=15,
+        gt=0,
+        description="Optical flow runs a second; the frames between are interpolated.",
     )
     patience: float = Field(
-        0.9,
+        default=0.9,
         gt=0,
         le=60,
         description="Seconds that a box is carried without a detection. With more, it is likelier "
         "to slide onto someone else.",
     )
     max_gap: float = Field(
-        5,
+        default=5,
         ge=0,
         le=600,
         description="Seconds that someone may be hidden and keep their track. With more, strangers "
@@ -61,7 +77,7 @@ class TrackingSettings(_Section):
 
 class GallerySettings(_Section):
     crops_per_track: int = Field(
-        8, ge=1, le=100, description="Crops kept of each track. Each costs about 20 kB."
+        default=8, ge=1, le=100, description="Crops kept of each track. Each costs about 20 kB."
     )
 
 

@@ -24,9 +24,9 @@ class _Envelope(msgspec.Struct):
 
 class _Endpoint:
     def __init__(self, kind: int) -> None:
-        self._socket = zmq.Context.instance().socket(kind)
-        self._socket.linger = 0
-        self._socket.maxmsgsize = MAX_MESSAGE_BYTES
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(kind)
+        self._socket.setsockopt(zmq.LINGER, 0)
+        self._socket.setsockopt(zmq.MAXMSGSIZE, MAX_MESSAGE_BYTES)
 
     def __enter__(self) -> Self:
         return self

@@ -30,7 +30,7 @@ def run(
         list[str] | None,
         typer.Argument(
             metavar="[SOURCE]...",
-            help="Videos or folders of frames, as PATH or CAMERA=PATH. Default: those in site.toml.",
+            help="Videos or folders of frames, as PATH or CAMERA=PATH. Default: see site.toml.",
         ),
     ] = None,
     matcher: Annotated[

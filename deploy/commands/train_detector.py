@@ -26,7 +26,7 @@ def train_detector(
     ] = 0.6,
     trees: Annotated[int, typer.Option(min=1, max=16384, help="Trees in the last round.")] = 1024,
     windows: Annotated[
-        int, typer.Option(min=100, help="Training windows. Each takes 12 kB of memory.")
+        int, typer.Option(min=100, help="Training windows. Each takes 16 kB of memory.")
     ] = 120_000,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: JsonFlag = False,

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from detection.boxes import crop
+from detection.detections import check_rgb
 from pipeline.messages import Crop
 from pipeline.video import Frame
 from tracking import TrackedBoxes
@@ -16,6 +17,7 @@ JPEG_QUALITY = 92
 
 
 def encode_crop(rgb: np.ndarray) -> bytes:
+    check_rgb(rgb)
     if (shrink := max(rgb.shape) / MAX_HEIGHT) > 1:
         size = [max(round(side / shrink), 1) for side in rgb.shape[1::-1]]
         rgb = cv2.resize(rgb, size, interpolation=cv2.INTER_AREA)

@@ -118,8 +118,8 @@ class GalleryWriter:
     def _summarise(self, track: int, max_crops: int) -> tuple[int, np.ndarray] | None:
         """Update a track's times, crops and vector; return the change in crop count and sum."""
         self._run(
-            "UPDATE tracks SET (first_seen, last_seen) = "
-            "(SELECT min(first_seen), max(last_seen) FROM tracklets WHERE track = ?1) WHERE id = ?1",
+            "UPDATE tracks SET (first_seen, last_seen) = (SELECT min(first_seen), max(last_seen) "
+            "FROM tracklets WHERE track = tracks.id) WHERE id = ?",
             (track,),
         )
         crops = self._run(f"SELECT crops.id, quality, vector FROM {CROPS_OF_TRACK}", (track,))

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 import cv2
 import numpy as np
 
+from detection.detections import check_rgb
 from pipeline.video.pixels import Pixels, Size, resize, size_of
 
 
@@ -54,10 +55,7 @@ class Frame:
     @classmethod
     def from_array(cls, rgb: Pixels, number: int, time: float) -> Self:
         """Wrap (height, width, 3) uint8 pixels, without copying them if they are contiguous."""
-        if rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3 or rgb.size == 0:
-            raise ValueError(
-                f"A frame needs (height, width, 3) uint8 pixels, not {rgb.shape} {rgb.dtype}."
-            )
+        check_rgb(rgb)
         return cls(ArrayPicture(np.ascontiguousarray(rgb)), number, time, size_of(rgb))
 
     def rgb(self, size: Size | None = None) -> Pixels:

@@ -1,0 +1,109 @@
+"""The commands, each run as a user would."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pipeline import read_mot, write_mot
+from pipeline.video import open_source
+
+
+@pytest.fixture
+def retrace(tmp_path):
+    def run(*arguments, fails=False):
+        command = [sys.executable, "-m", "deploy", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert (done.returncode != 0) == fails, done.stderr
+        assert "Traceback" not in done.stderr
+        return json.loads(done.stdout) if "--json" in arguments else done
+
+    return run
+
+
+def test_help_loads_no_heavy_library():
+    check = "import sys, deploy.cli; sys.exit('numpy' in sys.modules or 'pydantic' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_the_demo_finds_its_people_and_can_be_run_again(retrace, tmp_path):
+    result = retrace("demo", "--no-serve", "--json")
+    assert result["score"]["probes"] >= 15
+    assert result["score"]["first"] >= 0.85 * result["score"]["probes"]
+    assert Image.open(tmp_path / result["sheet"]).height > 600
+    again = retrace("demo")
+    assert "simulated" in again.stderr
+    assert f"first in {result['score']['first']} of" in again.stdout
+    assert "Compiling" not in again.stderr
+
+
+def test_from_videos_to_a_search_and_an_export(retrace, two_cameras, tmp_path):
+    retrace("init", "site")
+    gate, lobby = two_cameras.videos
+    assert retrace("run", f"[b]gate={gate}", lobby, "--site", "site", "--json")["frames"] == 270
+    first, *_ = retrace("tracks", "--site", "site", "--camera", "lobby", "--json")
+    search = ["search", "--site", "site", "--track", first["track"], "--top", 2]
+    best, _ = retrace(*search, "--since", "0:01", "--sheet", "sheet.jpg", "--json")
+    assert (best["rank"], best["camera"], round(best["start"])) == (1, "[b]gate", 5)
+    assert Image.open(tmp_path / "sheet.jpg").format == "JPEG"
+    assert "[b]gate" in retrace(*search).stdout
+    retrace("export", "mot", "--site", "site", "--out", "mot")
+    assert len(set(read_mot(tmp_path / "mot" / "lobby.txt")[:, 1])) == 3
+
+
+def test_detect_then_track_and_render(retrace, two_cameras, tmp_path):
+    video = two_cameras.videos[0]
+    assert retrace("detect", video, "--out", "det.txt", "--json")["frames"] == 135
+    given = ["--detections", "det.txt", "--render", "seen.mp4", "--json"]
+    assert retrace("track", video, "--out", "tracks.txt", *given)["tracks"] == 3
+    frame, _, left, top, _, height, _ = read_mot(tmp_path / "tracks.txt")[20].round().astype(int)
+    with open_source(tmp_path / "seen.mp4") as drawn, open_source(video) as plain:
+        change = list(drawn)[frame - 1].rgb().astype(int) - list(plain)[frame - 1].rgb()
+    assert abs(change[top : top + height, left]).mean() > 3 * abs(change).mean()
+
+
+def test_a_damaged_video_gives_what_it_can_and_says_so(retrace, two_cameras, tmp_path):
+    data = bytearray(two_cameras.videos[0].read_bytes())
+    data[len(data) // 2 : len(data) * 6 // 10] = bytes(len(data) * 6 // 10 - len(data) // 2)
+    (tmp_path / "gate.mp4").write_bytes(data)
+    (camera,) = retrace("run", "gate.mp4", "--site", "site", "--json")["cameras"]
+    assert camera["problems"]
+    assert camera["tracks"] >= 3
+    assert "gate.mp4" in retrace("track", "gate.mp4", "--out", "t.txt").stderr
+
+
+def test_training_a_detector_and_using_it(retrace, two_cameras, tmp_path):
+    (tmp_path / "gate.mp4").write_bytes(two_cameras.videos[0].read_bytes())
+    write_mot(tmp_path / "gt.txt", two_cameras.truth["gate"])
+    retrace("train", "detector", "--boxes", ".", "--trees", 32, "--windows", 2000, "--out", "m.npz")
+    retrace("detect", "gate.mp4", "--model", "m.npz", "--min-height", 100, "--out", "det.txt")
+    rows, truth = read_mot(tmp_path / "det.txt"), two_cameras.truth["gate"]
+    assert rows[rows[:, 0] == 30][0, 2:6] == pytest.approx(truth[truth[:, 0] == 30][0, 2:6], abs=15)
+
+
+def test_speed_reports_every_rate(retrace, two_cameras):
+    result = retrace("speed", two_cameras.videos[0], "--cameras", 2, "--seconds", 10, "--json")
+    assert np.min([result[name] for name in ("decode", "detect", "run", "run_megabytes")]) > 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("run notes.txt --site site", "notes.txt"),
+        ("run --site site", "No cameras"),
+        ("search --site site --track 1", "not a site"),
+        ("search --site site", "--image FILE or --track ID"),
+        ("detect notes.txt --out notes.txt", "would replace"),
+        ("track missing.mp4 --out out.txt", "does not exist"),
+        ("init notes.txt", "is a file"),
+        ("demo --site .", "empty folder"),
+        ("train detector --out m.npz", "--boxes"),
+    ],
+)
+def test_bad_input_gets_one_message_and_changes_nothing(retrace, tmp_path, arguments, message):
+    (tmp_path / "notes.txt").write_text("keep me")
+    assert message in retrace(*arguments.split(), fails=True).stderr.splitlines()[-1]
+    assert [(one.name, one.read_text()) for one in tmp_path.iterdir()] == [("notes.txt", "keep me")]
