@@ -3,21 +3,23 @@
     python -m benchmark.metric_speed --root VIPeR [--peer PYTHON] [--all]
 
 metric-learn 0.7.0 needs scikit-learn 1.5 or older, so `--peer` names another interpreter that has
-both. It is given the same 632 × 100 matrix, pairs, bounds and number of iterations.
+both. It is given the same 632 × 100 matrix, pairs, bounds and number of iterations. All times
+are processor seconds on one thread.
 """
 
 import argparse
 import json
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from benchmark.datasets import load_dataset
+from benchmark.score_speed import seconds
 from reid import Matcher
 from reid.metrics import METRICS, Samples, build_metric
 from reid.metrics.itml import ITML, distance_bounds
@@ -33,28 +35,20 @@ PEER_PROGRAM = f"""
 import json, sys, time
 import numpy as np
 from metric_learn import ITML, LMNN
+from threadpoolctl import threadpool_limits
 
+threadpool_limits(1)
 vectors, people, pairs, signs, bounds = np.load(sys.argv[1]).values()
 itml = ITML(max_iter={ITML_SWEEPS}, tol=0)
 lmnn = LMNN(init="identity", n_neighbors=1, min_iter={LMNN_ITERATIONS}, max_iter={LMNN_ITERATIONS})
 fits = lambda: itml.fit(vectors[pairs], signs, bounds=bounds), lambda: lmnn.fit(vectors, people)
 seconds = []
 for fit in fits:
-    start = time.perf_counter()
+    start = time.process_time()
     fit()
-    seconds.append(time.perf_counter() - start)
+    seconds.append(time.process_time() - start)
 print(json.dumps([*seconds, itml.get_mahalanobis_matrix().tolist()]))
 """
-
-
-def best_time(work: Callable[[], object], repeats: int = 3) -> float:
-    """Seconds for the quickest of a few runs, so that compiling and importing do not count."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
 
 
 def training_split(root: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -72,8 +66,8 @@ def print_fit_times(split: tuple[np.ndarray, ...], iterative: bool) -> None:
     for name in METRICS:
         metric = build_metric(name)
         if metric.needs_fit and not metric.needs_non_negative and (metric.closed_form or iterative):
-            seconds = best_time(partial(metric.fit, *split), 3 if metric.closed_form else 2)
-            print(f"| {name} | {seconds:.2f} |", flush=True)
+            taken = seconds(partial(metric.fit, *split), 3 if metric.closed_form else 2)
+            print(f"| {name} | {taken:.2f} |", flush=True)
 
 
 def print_peer_times(split: tuple[np.ndarray, ...], peer: Path) -> None:
@@ -102,8 +96,8 @@ def print_peer_times(split: tuple[np.ndarray, ...], peer: Path) -> None:
     print(f"\n| On {len(vectors)} × {PEER_DIMENSIONS} | Retrace, s | metric-learn, s | Ratio |")
     print("|---|---|---|---|")
     for (label, fit), theirs in zip(ours.items(), their_seconds, strict=True):
-        seconds = best_time(fit)
-        print(f"| {label} | {seconds:.2f} | {theirs:.2f} | {theirs / seconds:.1f} |")
+        taken = seconds(fit)
+        print(f"| {label} | {taken:.2f} | {theirs:.2f} | {theirs / taken:.1f} |")
     print(f"\nThe two ITML matrices differ by at most {np.abs(solve() - their_matrix).max():.1e}.")
 
 
@@ -114,9 +108,10 @@ def main() -> None:
     parser.add_argument("--all", action="store_true", help="time the iterative learners too")
     arguments = parser.parse_args()
     split = training_split(arguments.root)
-    print_fit_times(split, arguments.all)
-    if arguments.peer:
-        print_peer_times(split, arguments.peer)
+    with threadpool_limits(1):
+        print_fit_times(split, arguments.all)
+        if arguments.peer:
+            print_peer_times(split, arguments.peer)
 
 
 if __name__ == "__main__":
