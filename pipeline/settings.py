@@ -77,7 +77,7 @@ class TrackingSettings(_Section):
 
 class GallerySettings(_Section):
     crops_per_track: int = Field(
-        default=8, ge=1, le=100, description="Crops kept of each track. Each costs about 20 kB."
+        default=8, ge=1, le=100, description="Crops kept of each track. Each costs about 25 kB."
     )
 
 

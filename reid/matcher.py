@@ -48,7 +48,7 @@ class Matcher(Estimator):
 
     def __init__(
         self,
-        feature: "str | Feature" = "whos",
+        feature: "str | Feature" = "lomo",
         metric: str | Metric = "cosine",
         ranker: str | Ranker = "aver",
         pca: int | None = None,

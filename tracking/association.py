@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tracking.assignment import assign
-from tracking.continuity import AppearanceScale, Terminus, motion_evidence
+from tracking.continuity import Crowd, Terminus, motion_evidence
 from tracking.tracklets import TIME, TrackletPiece
 
 TERMINUS_SECONDS = 1.5
-TERMINUS_VECTORS = 5
+TERMINUS_VECTORS = 6
 
 
 @dataclass
@@ -37,8 +37,7 @@ class Associator:
         self.max_gap = max_gap
         self.delay = delay
         self._open: dict[int, _Tracklet] = {}
-        self._appearance = AppearanceScale()
-        self._turn = 0
+        self._crowd = Crowd()
 
     def add(self, piece: TrackletPiece, vectors: np.ndarray) -> None:
         """Take in a piece, with the appearance vectors (n, d) of any crops taken during it."""
@@ -46,13 +45,12 @@ class Associator:
         if known is None:
             empty = Terminus(piece.path[:0], [])
             known = self._open[piece.tracklet] = _Tracklet(piece.tracklet, empty, empty)
-        self._appearance.observe(known.end.vectors, list(vectors), same=True)
-        if other := self._in_view_with(known, piece):
-            self._appearance.observe(other.end.vectors, list(vectors), same=False)
         if known.track is None:
             path = np.concatenate([known.start.path, piece.path])
             early = path[path[:, TIME] <= path[0, TIME] + TERMINUS_SECONDS]
-            known.start = Terminus(early, [*known.start.vectors, *vectors][:TERMINUS_VECTORS])
+            start = Terminus(early, [*known.start.vectors, *vectors][:TERMINUS_VECTORS])
+            self._crowd.replace(known.start, start)
+            known.start = start
         path = np.concatenate([known.end.path, piece.path])
         late = path[path[:, TIME] >= path[-1, TIME] - TERMINUS_SECONDS]
         known.end = Terminus(late, [*known.end.vectors, *vectors][-TERMINUS_VECTORS:])
@@ -74,22 +72,11 @@ class Associator:
         self._forget(now, waiting[len(due) :])
         return decided
 
-    def _in_view_with(self, known: _Tracklet, piece: TrackletPiece) -> _Tracklet | None:
-        """A tracklet that must be someone else, since it was seen at the same time."""
-        began = (known.start.path if len(known.start.path) else piece.path)[0, TIME]
-        others = [
-            other
-            for other in self._open.values()
-            if other is not known and not other.ended and other.end.path[-1, TIME] >= began
-        ]
-        self._turn += 1
-        return others[self._turn % len(others)] if others else None
-
     def _evidence(self, old: _Tracklet, new: _Tracklet) -> float:
         """Log odds that the new tracklet continues the old one."""
         if not 0 < new.start.path[0, TIME] - old.end.path[-1, TIME] <= self.max_gap:
             return 0
-        appearance = self._appearance.evidence(old.end.vectors, new.start.vectors)
+        appearance = self._crowd.evidence(old.end, new.start, old.start)
         return motion_evidence(old.end.path, new.start.path) + appearance
 
     def _hand_over(self, old: _Tracklet, new: _Tracklet) -> int:

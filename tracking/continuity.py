@@ -11,8 +11,7 @@ PRIOR = 4.5  # for a tracklet that starts at once, just where another ended
 # How far people stray from a straight line, in heights (x, y), at once and after a second.
 STRAY, STRAY_PER_SECOND = np.array([0.15, 0.1]), np.array([0.2, 0.08])
 RESIZE, RESIZE_PER_SECOND = 0.12, 0.04
-GUESSED_RATIO = 1.5
-EVEN_PLACE, APPEARANCE_WEIGHT = 0.65, 6.0
+EVEN_COSINE, APPEARANCE_WEIGHT = 0.28, 12.0
 APPEARANCE_RANGE = (-4.5, 3.0)  # a change of light or pose must not outweigh perfect motion
 
 
@@ -22,6 +21,9 @@ class Terminus:
 
     path: np.ndarray
     vectors: list[np.ndarray]
+
+    def look(self) -> np.ndarray | float:
+        return np.mean(self.vectors, axis=0, dtype=np.float64) if self.vectors else 0.0
 
 
 def motion_evidence(before: np.ndarray, after: np.ndarray) -> float:
@@ -44,38 +46,31 @@ def _velocity(path: np.ndarray) -> np.ndarray:
     return times @ centres(path[:, BOX]) / len(path) / (times.var() + 0.005)
 
 
-class AppearanceScale:
-    """Places a distance between those usual for one person and for two, at this camera.
+class Crowd:
+    """What the people at one camera look like on average.
 
-    Both come from the tracklets themselves, so any matcher works without tuning or labels.
+    Two tracklets are alike if they differ from everyone else in the same direction. That cancels
+    the background and the light, and has no units, so any matcher works without tuning.
     """
 
     def __init__(self) -> None:
-        self._same = _RecentMean()
-        self._different = _RecentMean()
+        self._total: np.ndarray | float = 0.0
+        self._count = 0
 
-    def observe(self, first: list[np.ndarray], second: list[np.ndarray], same: bool) -> None:
-        if first and second:
-            (self._same if same else self._different).add(_distance(first, second))
+    def replace(self, old: Terminus, new: Terminus) -> None:
+        """Count a tracklet by its start, as that grows."""
+        self._total = self._total + new.look() - old.look()
+        self._count += bool(new.vectors) - bool(old.vectors)
 
-    def evidence(self, first: list[np.ndarray], second: list[np.ndarray]) -> float:
-        same, seen = self._same.value, self._different.count
-        if not (first and second and same):
+    def evidence(self, before: Terminus, after: Terminus, counted: Terminus) -> float:
+        """`counted` is the start of the tracklet that ends with `before`."""
+        others = self._count - 2
+        if others < 1 or not (before.vectors and after.vectors):
             return 0
-        # Until the camera has seen people side by side, a guess stands in for their distance.
-        different = (seen * self._different.value + 3 * GUESSED_RATIO * same) / (seen + 3)
-        place = (_distance(first, second) - same) / max(different - same, 0.1 * same)
-        return float(np.clip(APPEARANCE_WEIGHT * (EVEN_PLACE - place), *APPEARANCE_RANGE))
-
-
-class _RecentMean:
-    value, count = 0.0, 0
-
-    def add(self, value: float) -> None:
-        self.count = min(self.count + 1, 200)
-        self.value += (value - self.value) / self.count
-
-
-def _distance(first: list[np.ndarray], second: list[np.ndarray]) -> float:
-    """The mean Euclidean distance over all pairs."""
-    return float(np.linalg.norm(np.array(first)[:, None] - np.array(second), axis=2).mean())
+        crowd = (self._total - counted.look() - after.look()) / others
+        first, second = before.look() - crowd, after.look() - crowd
+        cosine = np.dot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) or np.inf)
+        # The error of a mean of few is common to both, and makes strangers look this alike.
+        chance = 1 / (others + 1)
+        evidence = APPEARANCE_WEIGHT * (cosine - chance - (1 - chance) * EVEN_COSINE)
+        return float(np.clip(evidence, *APPEARANCE_RANGE) * others / (others + 2))

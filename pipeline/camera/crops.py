@@ -1,5 +1,6 @@
 """Choosing the crops that stand for a person: sharp, unoccluded, and unlike one another."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import cv2
@@ -14,6 +15,8 @@ from tracking.occlusion import visible_shares
 
 MAX_HEIGHT = 256
 JPEG_QUALITY = 92
+YOUNG_AT_ONCE, YOUNG_TOTAL = 3, 6
+NEARLY_AS_GOOD = 0.7
 
 
 def encode_crop(rgb: np.ndarray) -> bytes:
@@ -45,10 +48,15 @@ class _Candidate:
 
 
 class CropPicker:
-    """Holds the best crop of each tracklet since it was last taken."""
+    """Holds the best crops of each tracklet since they were last taken.
+
+    A young tracklet gives several at a time, since many last only a second or two. Later it gives
+    one, so that a crowd that stays costs little to describe.
+    """
 
     def __init__(self) -> None:
-        self._best: dict[int, _Candidate] = {}
+        self._best: dict[int, list[_Candidate]] = defaultdict(list)
+        self._given: dict[int, int] = defaultdict(int)
 
     def consider(self, frame: Frame, tracked: TrackedBoxes) -> None:
         """Look at the people who were detected in this frame."""
@@ -57,17 +65,22 @@ class CropPicker:
             pixels, tracklet = crop(frame.rgb(), tracked.boxes[row]), int(tracked.ids[row])
             if pixels.size:
                 quality = float(tracked.scores[row] * visible[row] ** 3 * sharpness(pixels))
-                if tracklet not in self._best or quality > self._best[tracklet].quality:
-                    self._best[tracklet] = _Candidate(
-                        frame.number, frame.time, quality, pixels.copy()
-                    )
+                best = self._best[tracklet]
+                best.append(_Candidate(frame.number, frame.time, quality, pixels.copy()))
+                best.sort(key=lambda candidate: -candidate.quality)
+                del best[YOUNG_AT_ONCE if self._given[tracklet] < YOUNG_TOTAL else 1 :]
 
     def take(self, tracklet: int) -> list[Crop]:
-        best = self._best.pop(tracklet, None)
-        return [Crop(best.frame, best.time, best.quality, encode_crop(best.rgb))] if best else []
+        """The best crop, and any runners-up that are nearly as good."""
+        best = self._best.pop(tracklet, [])
+        good = [one for one in best if one.quality >= NEARLY_AS_GOOD * best[0].quality]
+        self._given[tracklet] += len(good)
+        return [Crop(one.frame, one.time, one.quality, encode_crop(one.rgb)) for one in good]
 
     def keep_only(self, tracklets: set[int]) -> None:
-        self._best = {key: best for key, best in self._best.items() if key in tracklets}
+        for gone in self._given.keys() - tracklets:
+            del self._given[gone]
+            self._best.pop(gone, None)
 
 
 def choose_varied(vectors: np.ndarray, qualities: np.ndarray, count: int) -> list[int]:

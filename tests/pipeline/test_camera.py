@@ -81,9 +81,9 @@ def test_boxes_off_the_frame_or_tiny_leave_the_others_their_own_descriptors():
     frames = [Frame.from_array(rgb, number, number / 10) for number in range(1, 6)]
     pieces = pieces_of(frames, lambda frame: Detections(boxes.astype(float), np.full(6, 0.9)))
     vectors = {piece.tracklet: piece.unpack()[1] for piece in pieces}
-    assert [len(vectors[tracklet]) for tracklet in range(1, 6)] == [1, 0, 1, 1, 1]
+    assert [len(vectors[tracklet]) for tracklet in range(1, 6)] == [3, 0, 3, 3, 3]
     expected = Matcher().describe([crop(rgb, np.array(red)), crop(rgb, np.array(blue))])
-    found = np.concatenate([vectors[tracklet] for tracklet in (1, 3, 4, 5)])
+    found = np.concatenate([vectors[tracklet][:1] for tracklet in (1, 3, 4, 5)])
     assert Matcher().compare(found, expected).argmin(1).tolist() == [0, 1, 0, 1]
 
 

@@ -132,7 +132,7 @@ def test_shared_work_gives_the_result_of_a_fresh_fit():
     fresh = Matcher(metric="xqda", ranker="rnp", pca=8).fit_features(X[:40], PEOPLE[:40])
     ours, theirs = shared.embed(X[40:]), fresh.embed(X[40:])
     np.testing.assert_allclose(cdist(ours, ours), cdist(theirs, theirs), rtol=1e-4)
-    assert shared.names == {"feature": "whos", "metric": "xqda", "ranker": "rnp"}
+    assert shared.names == {"feature": "lomo", "metric": "xqda", "ranker": "rnp"}
     assert base.fingerprint == before
 
 

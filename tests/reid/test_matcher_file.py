@@ -107,13 +107,13 @@ def test_features_come_back_with_their_settings_and_what_they_learned(path, feat
 def test_the_fingerprint_follows_what_decides_the_result():
     threaded = fitted()
     threaded.n_jobs = 3
-    by_estimator = fitted(feature=build_feature("whos"), metric=build_metric("xqda"))
+    by_estimator = fitted(feature=build_feature("lomo"), metric=build_metric("xqda"))
     assert threaded.fingerprint == by_estimator.fingerprint == fitted().fingerprint
     others = [
         Matcher(),
         fitted(),
         fitted(pca=5),
-        fitted(feature=build_feature("whos", strips=3)),
+        fitted(feature=build_feature("lomo", strips=3)),
         Matcher(metric="xqda").fit_features(X[::-1] ** 2, PEOPLE),
     ]
     assert len({matcher.fingerprint for matcher in others}) == len(others)

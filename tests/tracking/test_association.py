@@ -5,7 +5,7 @@ import pytest
 
 from tracking import Associator, TrackletPiece
 
-RED, BLUE = np.eye(2, 64)
+RED, BLUE, *OTHER_CLOTHES = np.eye(10, 64) + 3  # all share the background
 
 
 def walk(start, end, left, speed, looks=RED, height=100):
@@ -17,17 +17,18 @@ def walk(start, end, left, speed, looks=RED, height=100):
 
 
 def associate(*walks, scale=1):
-    """Feed a piece of each tracklet every second. Returns each one's track and when it was told."""
+    """Feed a piece of each every second. Returns their tracks, and when the first was told."""
     associator, random, told = Associator(), np.random.default_rng(0), {}
+    bystanders = [walk(0, 0.6, -9000, 0, looks) for looks in OTHER_CLOTHES]
     for now in range(1, 30):
-        for number, (path, looks) in enumerate(walks):
+        for number, (path, looks) in enumerate([*walks, *bystanders]):
             rows = path[(now - 1 <= path[:, 1]) & (path[:, 1] < now)]
             if len(rows):
                 vectors = scale * (looks + random.normal(0, 0.08, (1, 64)))
                 associator.add(TrackletPiece(number, rows, path[-1, 1] < now), vectors)
         told |= {number: (track, now) for number, track in associator.decide(now).items()}
     assert associator.decide(math.inf) == {}
-    return [told[number][0] for number in range(len(walks))], [when for _, when in told.values()]
+    return [told[number][0] for number in range(len(walks))], told[0][1]
 
 
 def test_someone_hidden_for_three_seconds_is_rejoined_300_pixels_on():
@@ -65,4 +66,4 @@ def test_a_younger_tracklet_can_win_the_predecessor():
 
 
 def test_the_delay_is_bounded_however_long_someone_stays():
-    assert associate(walk(0.4, 25, 0, 10))[1] == [3]
+    assert associate(walk(0.4, 25, 0, 10))[1] == 3
