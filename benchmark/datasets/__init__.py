@@ -6,7 +6,7 @@ from typing import Any
 
 from benchmark.datasets.catalogue import ATTRIBUTES, DatasetInfo, Protocol, catalogue, find_info
 from benchmark.datasets.dataset import DISTRACTOR, Dataset
-from benchmark.datasets.named import count_problems, how_to_get, load_named
+from benchmark.datasets.named import count_problems, find_named, how_to_get, load_named
 from benchmark.datasets.own import load_own
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "Protocol",
     "catalogue",
     "check_datasets",
+    "count_problems",
     "dataset_info",
     "load_dataset",
 ]
@@ -72,27 +73,33 @@ def dataset_info(name: str) -> DatasetInfo:
 
 def check_datasets(root: str | Path, name: str | None = None) -> list[dict[str, Any]]:
     """Compare one dataset under `root`, or each that is there, with the expected counts."""
-    info = dataset_info(name) if name else None
     folder = Path(root).expanduser().absolute()
-    reports = []
-    for candidate in [info] if info else catalogue().values():
+    if name:
+        return [_check(load_named(dataset_info(name), folder))]
+    reports: list[dict[str, Any]] = []
+    for info in catalogue().values():
         try:
-            dataset = load_named(candidate, folder)
-        except FileNotFoundError:
-            if info:
-                raise
+            dataset = find_named(info, folder)
+        except (OSError, ValueError) as error:  # a damaged dataset must not hide the others
+            reports.append({"dataset": info.name, "folder": str(folder), "problems": [str(error)]})
             continue
-        problems = count_problems(dataset)
         # Many datasets can share the generic layout, so a nameless search trusts only a full fit.
-        named = any(map(candidate.lends_name_to, dataset.folder.parts[-2:]))
-        if info or not problems or named or dataset.folder.name in candidate.folders:
-            place = {"dataset": dataset.name, "folder": str(dataset.folder)}
-            reports.append(place | dataset.counts() | {"problems": problems})
+        if dataset and (
+            not count_problems(dataset)
+            or dataset.folder.name in info.folders
+            or any(map(info.lends_name_to, dataset.folder.parts[-2:]))
+        ):
+            reports.append(_check(dataset))
     if not reports:
         raise FileNotFoundError(
             f"Found no known dataset in {folder}. Name one to see the layout that it needs."
         )
     return reports
+
+
+def _check(dataset: Dataset) -> dict[str, Any]:
+    place = {"dataset": dataset.name, "folder": str(dataset.folder)}
+    return place | dataset.counts() | {"problems": count_problems(dataset)}
 
 
 def _unknown(name: str | Path, detail: str = "") -> ValueError:

@@ -6,14 +6,21 @@ import numpy as np
 
 from benchmark.datasets.dataset import Entry, Listing
 from benchmark.datasets.images import FileImage
+from benchmark.datasets.patterns import locate, match_paths
 
 
 def read(folder: Path) -> Listing | None:
-    if not (folder / "filepath.txt").is_file():
+    index = locate(folder, "filepath.txt")
+    if not index.is_file():
         return None
-    lines = (folder / "filepath.txt").read_text("utf-8-sig").splitlines()
-    paths = [folder / line.strip().replace("\\", "/").lstrip("/") for line in lines if line.strip()]
-    people, cameras = (_labels(folder / name, len(paths)) for name in ("personID.txt", "camID.txt"))
+    lines = index.read_text("utf-8-sig").replace("\\", "/").splitlines()
+    listed = [folder / line.strip().lstrip("/") for line in lines if line.strip()]
+    # The list was written on Windows, where letter case does not matter.
+    on_disk = {path.lower(): Path(path) for path, _ in match_paths(folder, "cam.+/.+/.+")}
+    paths = [on_disk.get(str(path).lower(), path) for path in listed]
+    people, cameras = (
+        _labels(locate(folder, name), len(paths)) for name in ("personID.txt", "camID.txt")
+    )
     if missing := [path for path in paths if not path.is_file()]:
         raise FileNotFoundError(
             f"{len(missing)} images of filepath.txt are missing, such as {missing[0]}; "

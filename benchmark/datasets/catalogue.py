@@ -39,12 +39,12 @@ class DatasetInfo(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     name: str
     title: str
     citation: str
-    source: str  # whom to ask for it
+    source: str  # its authors' page
     attributes: tuple[str, ...]
     protocol: Protocol
     folders: tuple[str, ...]  # where its files may lie, besides a folder named after it
     layout: str  # an example, for messages
-    terms: str = "Set by its authors; ask before any use beyond research."
+    terms: str = "Not recorded here; see the licence that comes with it."
     people: int | None = None
     images: int | None = None
     partitions: tuple[str, ...] = ()  # names of official partition files
@@ -62,6 +62,10 @@ class DatasetInfo(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     distractor: int | None = None  # the person number that matches nobody
     has_cameras: bool = True
     paired_cameras: bool = False  # cameras are 10·pair + view, and only the view matters
+
+    @property
+    def mode(self) -> str:
+        return "multi-shot" if self.protocol.multi_shot else "single-shot"
 
     def lends_name_to(self, folder_name: str) -> bool:
         family = re.sub(r"-\d+$", "", self.title)  # without a camera pair

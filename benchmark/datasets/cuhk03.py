@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 
 from benchmark.datasets.dataset import Entry, Listing
+from benchmark.datasets.patterns import locate
 from benchmark.matfiles import read_mat
 
 PAIRS = 3
@@ -30,7 +31,7 @@ class CellImage:
 
 
 def read(folder: Path) -> Listing | None:
-    path = folder / "cuhk-03.mat"
+    path = locate(folder, "cuhk-03.mat")
     if not path.is_file():
         return None
     test_sets = read_mat(path, ["testsets"]).get("testsets")

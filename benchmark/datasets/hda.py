@@ -7,59 +7,34 @@ samples of the other cameras, except camera 2, are both the training set and the
 import re
 import struct
 from collections import defaultdict
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from benchmark.datasets.dataset import PROBE, TRAIN_AND_GALLERY, Entry, Listing
-from benchmark.datasets.images import FileImage, decode
-from benchmark.datasets.patterns import match_paths
+from benchmark.datasets.images import FileImage, FrameCrop
+from benchmark.datasets.patterns import locate, match_paths
 
 PROBE_CAMERA = 60
 UNUSED_CAMERA = 2
 MIN_OVERLAP = 0.5
 SEQ_HEADER_BYTES = 1024
 SEQ_JPEG_AND_PNG_FORMATS = (1, 2, 102, 201)
-VBB_OBJECT = re.compile(r"lbl='person(\d+)[^']*'.*?str=(\d+).*?pos =\[(.*?)\]", re.DOTALL)
-
-
-@dataclass(frozen=True, slots=True)
-class FrameCrop:
-    """A box in one compressed frame of a seq video."""
-
-    path: str
-    offset: int
-    length: int
-    box: tuple[float, ...]  # left, top, width, height, counting pixels from 1
-
-    def read(self) -> np.ndarray:
-        frame = decode(self._encoded(), f"The frame at byte {self.offset} of {self.path}")
-        left, top, width, height = self.box
-        edges = np.rint([left - 1, top - 1, left - 1 + width, top - 1 + height])
-        return np.asarray(frame.crop(tuple(edges.clip(0, frame.size * 2))))
-
-    def content(self) -> bytes:
-        return repr(self.box).encode() + self._encoded()
-
-    def _encoded(self) -> bytes:
-        with Path(self.path).open("rb") as file:
-            file.seek(self.offset)
-            return file.read(self.length)
+VBB_OBJECT = re.compile(r"lbl='person(\d+)[^']*'.*?str=(\d+).*?pos\s*=\s*\[(.*?)\]", re.DOTALL)
 
 
 def read(folder: Path) -> Listing | None:
-    if not (folder / "hda_sample_train_data" / "allT.txt").is_file():
-        return None
-    return Listing(_samples(folder / "hda_sample_train_data") + _probes(folder))
+    samples = locate(folder, "hda_sample_train_data/allT.txt")
+    return Listing(_samples(samples) + _probes(folder)) if samples.is_file() else None
 
 
-def _samples(folder: Path) -> list[Entry]:
-    rows = _number_rows(folder / "allT.txt").astype(int)
-    paths = [path for path, _ in match_paths(folder, r".*\.png")]
+def _samples(index: Path) -> list[Entry]:
+    rows = _number_rows(index).astype(int)
+    paths = [path for path, _ in match_paths(index.parent, r".*\.png")]
+    paths.sort(key=lambda path: (len(path), path))  # 9 before 10, with or without leading zeros
     if len(paths) != len(rows):
         raise ValueError(
-            f"{folder} has {len(paths)} PNG files for the {len(rows)} rows of allT.txt; "
+            f"{index.parent} has {len(paths)} PNG files for the {len(rows)} rows of allT.txt; "
             "unpack the archive again."
         )
     entries = [
@@ -72,11 +47,14 @@ def _samples(folder: Path) -> list[Entry]:
 
 def _probes(folder: Path) -> list[Entry]:
     camera = f"camera{PROBE_CAMERA}"
-    video = folder / "hda_image_sequences_matlab" / f"{camera}.seq"
+    video = locate(folder, f"hda_image_sequences_matlab/{camera}.seq")
     frames = _frame_spans(video)
-    revised = folder / "hda_annotations" / f"cam{PROBE_CAMERA}_rev1.txt"
-    truth = _read_vbb(revised if revised.is_file() else revised.with_stem(f"cam{PROBE_CAMERA}"))
-    detections = folder / "hda_detections" / "AcfInria" / camera / "Detections" / "allD.txt"
+    revised, first = (
+        locate(folder, f"hda_annotations/cam{PROBE_CAMERA}{edition}.txt")
+        for edition in ("_rev1", "")
+    )
+    truth = _read_vbb(revised if revised.is_file() else first)
+    detections = locate(folder, f"hda_detections/AcfInria/{camera}/Detections/allD.txt")
     entries = []
     for _, frame, *box in _number_rows(detections)[:, :6].tolist():
         overlaps = [(_overlap(box, true_box), person) for person, true_box in truth[int(frame)]]
@@ -85,8 +63,14 @@ def _probes(folder: Path) -> list[Entry]:
             continue
         if frame >= len(frames):
             raise ValueError(f"{video} ends before frame {int(frame)}; unpack the archive again.")
-        crop = FrameCrop(str(video), *frames[int(frame)], tuple(box))
+        left, top, width, height = box[0] - 1, box[1] - 1, box[2], box[3]  # MATLAB counts from 1
+        edges = round(left), round(top), round(left + width), round(top + height)
+        crop = FrameCrop(str(video), edges, *frames[int(frame)])
         entries.append(Entry(crop, person, PROBE_CAMERA, PROBE))
+    if not entries:
+        raise ValueError(
+            f"No row of {detections} overlaps a person of hda_annotations; unpack both again."
+        )
     return sorted(entries, key=lambda entry: entry.person)
 
 

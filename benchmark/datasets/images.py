@@ -42,6 +42,30 @@ class ArrayImage:
         return repr(self.pixels.shape).encode() + self.pixels.tobytes()
 
 
+@dataclass(frozen=True, slots=True)
+class FrameCrop:
+    """A box in a compressed frame, which is a whole file or a span of one."""
+
+    path: str
+    edges: tuple[int, int, int, int]  # left, top, right, bottom
+    offset: int = 0
+    length: int = -1
+
+    def read(self) -> np.ndarray:
+        frame = decode(self._encoded(), f"The frame at byte {self.offset} of {self.path}")
+        start = np.clip(self.edges[:2], 0, np.subtract(frame.size, 1))
+        end = np.clip(self.edges[2:], start + 1, frame.size)
+        return np.asarray(frame.crop(tuple(np.r_[start, end].tolist())))
+
+    def content(self) -> bytes:
+        return repr(self.edges).encode() + self._encoded()
+
+    def _encoded(self) -> bytes:
+        with Path(self.path).open("rb") as file:
+            file.seek(self.offset)
+            return file.read(self.length)
+
+
 class LazyImages(Sequence[np.ndarray]):
     """A batch for a feature that holds no pixels, however many images it has."""
 
@@ -65,7 +89,3 @@ def decode(encoded: bytes, name: str) -> Image.Image:
     if image.mode.startswith("I;16"):  # Pillow would clip these to white
         image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     return image.convert("RGB")
-
-
-def is_image_name(name: str) -> bool:
-    return name.lower().endswith(IMAGE_SUFFIXES)

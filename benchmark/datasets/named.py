@@ -7,24 +7,31 @@ from pathlib import Path
 
 from benchmark.datasets.catalogue import DatasetInfo
 from benchmark.datasets.dataset import DISTRACTOR, GALLERY, Dataset, Entry, Listing
-from benchmark.datasets.patterns import GENERIC_PATTERN, read_pattern, visible
+from benchmark.datasets.patterns import GENERIC_PATTERN, locate, read_pattern, visible
 
 
 def load_named(info: DatasetInfo, root: Path, extra_distractors: bool = False) -> Dataset:
+    if dataset := find_named(info, root, extra_distractors):
+        return dataset
+    problem = f"{root} does not hold it" if root.is_dir() else f"there is no folder {root}"
+    raise FileNotFoundError(f"Cannot load {info.title}: {problem}. {how_to_get(info)}")
+
+
+def find_named(info: DatasetInfo, root: Path, extra_distractors: bool = False) -> Dataset | None:
+    """None if the dataset is not there; an error if it is there but damaged."""
     for folder in _candidate_folders(info, root):
         listing = _read(info, folder)
         if listing and (entries := _select(info, listing.entries)):
             if extra_distractors:
                 entries += _extra_distractors(info, folder)
             return Dataset(info.name, info.protocol, entries, folder, info, listing.test_people)
-    problem = f"{root} does not hold it" if root.is_dir() else f"there is no folder {root}"
-    raise FileNotFoundError(f"Cannot load {info.title}: {problem}. {how_to_get(info)}")
+    return None
 
 
 def how_to_get(info: DatasetInfo) -> str:
     return (
         f"Expected layout: {info.layout}. Give that folder or its parent as --root. "
-        f"Retrace downloads no datasets; for this one ask {info.source}."
+        f"Retrace downloads no datasets; ask its authors, at {info.source}"
     )
 
 
@@ -43,19 +50,9 @@ def _candidate_folders(info: DatasetInfo, root: Path) -> Iterator[Path]:
     if not root.is_dir():
         return
     children = [Path(i.path) for i in visible(root) if info.lends_name_to(i.name) and i.is_dir()]
-    paths = [name.split("/") for name in info.folders]
     for base in (*children, root):
-        yield from filter(None, (_descend(base, parts) for parts in paths))
+        yield from filter(Path.is_dir, (locate(base, name) for name in info.folders))
         yield base
-
-
-def _descend(folder: Path, parts: list[str]) -> Path | None:
-    for part in parts:
-        matches = [item for item in visible(folder) if item.name.lower() == part.lower()]
-        if not matches or not matches[0].is_dir():
-            return None
-        folder = Path(matches[0].path)
-    return folder
 
 
 def _read(info: DatasetInfo, folder: Path) -> Listing | None:

@@ -31,6 +31,13 @@ def load_own(
     roles = {image.role for image in images if image.person is not None}
     if "" in roles and len(roles) > 1:
         raise ValueError(f"{source} gives a split for some images only; give it for all or none.")
+    trained = {image.person for image in images if image.role == TRAIN}
+    if both := trained & {image.person for image in images if image.role != TRAIN} - {None}:
+        raise ValueError(
+            f"{source} has {len(both)} people both in training and in testing, such as "
+            f"{min(map(str, both))!r}, which would flatter every learner. Keep each person on one "
+            "side; if these are different people, label them differently."
+        )
     people, cameras = _numbers(i.person for i in images), _numbers(i.camera for i in images)
     entries = [
         Entry(FileImage(i.path) if i.path else None, people[i.person], cameras[i.camera], i.role)
@@ -81,6 +88,14 @@ def _read_folder(folder: Path) -> list[LabelledImage]:
             f"Found no labelled images in {folder}. Arrange them as camera/person/image.jpg, "
             "name them like 0001_c1_….jpg, or give a CSV file with the columns path,person,camera."
         )
+    for labels in ({i.person for i in images if i.person}, {i.camera for i in images}):
+        spellings: dict[str, str] = {}
+        for label in sorted(labels):
+            if (other := spellings.setdefault(gist(label), label)) != label:
+                raise ValueError(
+                    f"The folders {other!r} and {label!r} under {folder} may or may not mean the "
+                    "same; name them alike, or more differently."
+                )
     return images
 
 
@@ -119,4 +134,5 @@ def _read_mat_labels(path: Path) -> list[LabelledImage]:
     if len(labels) < 2 or np.size(labels["personID"]) != np.size(labels["camID"]):
         raise ValueError(f"{path} needs the vectors personID and camID, with one value per image.")
     people, cameras = (np.ravel(labels[name]).tolist() for name in ("personID", "camID"))
-    return [LabelledImage(None, str(p), str(c)) for p, c in zip(people, cameras, strict=True)]
+    pairs = zip(people, cameras, strict=True)
+    return [LabelledImage(None, None if p == DISTRACTOR else str(p), str(c)) for p, c in pairs]

@@ -9,10 +9,11 @@ hidden, is not an image or does not match is passed over, such as Thumbs.db.
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from benchmark.datasets.dataset import DISTRACTOR, GALLERY, PROBE, TRAIN, Entry
-from benchmark.datasets.images import FileImage, is_image_name
+from benchmark.datasets.images import IMAGE_SUFFIXES, FileImage
 
 GENERIC_PATTERN = r"cam_?(?P<camera>\d+|[ab])/(?P<person>-?\d+)/.*"
 CAMERA_WORDS = {"a": 1, "b": 2, "probe": 1, "gallery": 2}
@@ -36,17 +37,32 @@ def visible(folder: str | Path) -> list[os.DirEntry[str]]:
     return sorted(kept, key=lambda item: item.name)
 
 
-def match_paths(folder: str | Path, pattern: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each matching image's path and named groups."""
+def locate(folder: Path, relative: str) -> Path:
+    """`folder / relative`, in the letter case that it has on disk if it is there."""
+    for name in Path(relative).parts:
+        alike = (item.name for item in _children(folder) if item.name.lower() == name.lower())
+        folder /= name if (folder / name).exists() else next(alike, name)
+    return folder
+
+
+def _children(folder: Path) -> Iterator[os.DirEntry[str]]:
+    with suppress(OSError):  # missing, a file, or not ours to list
+        yield from visible(folder)
+
+
+def match_paths(
+    folder: str | Path, pattern: str, suffixes: tuple[str, ...] = IMAGE_SUFFIXES
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each matching file's path and named groups."""
     first, _, rest = pattern.partition("/")
     expression = re.compile(first, re.IGNORECASE)
     for item in visible(folder):
         if not (match := expression.fullmatch(item.name)):
             continue
         if rest and item.is_dir():
-            for path, groups in match_paths(item.path, rest):
+            for path, groups in match_paths(item.path, rest, suffixes):
                 yield path, match.groupdict() | groups
-        elif not rest and is_image_name(item.name) and item.is_file():
+        elif not rest and item.name.lower().endswith(suffixes) and item.is_file():
             yield item.path, match.groupdict()
 
 
@@ -66,7 +82,7 @@ def _entry(path: str, groups: dict[str, str], shots_per_camera: int) -> Entry:
     if "shot" in groups:
         camera = (int(groups["shot"]) - 1) // shots_per_camera + 1
     else:
-        word = groups.get("camera", "1").lower()
+        word = (groups.get("camera") or "1").lower()
         camera = CAMERA_WORDS.get(word) or int(word)
     pair = int(groups.get("pair", 0))
     person = int(groups.get("person", DISTRACTOR))

@@ -7,7 +7,7 @@ import numpy as np
 from benchmark.datasets.dataset import DISTRACTOR, Dataset, Records
 from benchmark.splits.partitions import find_partition, read_partition
 from benchmark.splits.split import Split, Trial, encode_splits, read_split_file
-from benchmark.splits.trials import draw_test_people, split_by_people, split_by_roles
+from benchmark.splits.trials import RULES, draw_test_people, split_by_people, split_by_roles
 
 __all__ = ["Split", "Trial", "encode_splits", "make_splits"]
 
@@ -29,6 +29,8 @@ def make_splits(
         splits, origin = read_split_file(path, dataset.records), path.name
     else:
         splits, origin = read_partition(path, dataset, seed), path.name
+    if path and dataset.protocol.trials in RULES:
+        _require_unseen_probes(path, dataset, splits)
     _require_matches(dataset, splits)
     return splits, origin
 
@@ -47,6 +49,17 @@ def _from_protocol(dataset: Dataset, seed: int, official: bool) -> tuple[list[Sp
         tested, origin = draw_test_people(dataset, seed), f"drawn with seed {seed}"
     splits = [split_by_people(dataset, test, f"{seed}/{n}") for n, test in enumerate(tested)]
     return splits, origin
+
+
+def _require_unseen_probes(path: Path, dataset: Dataset, splits: list[Split]) -> None:
+    """Masks that were made for another order of the records put people on both sides."""
+    people = dataset.records.people
+    for number, split in enumerate(splits, 1):
+        if any(np.isin(people[trial.probes], people[split.train]).any() for trial in split.trials):
+            raise ValueError(
+                f"Split {number} of {path} trains on people whom it tests, so it does not fit "
+                f"{dataset.name} in {dataset.folder}. Give its own file, or use --random-splits."
+            )
 
 
 def _require_matches(dataset: Dataset, splits: list[Split]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from benchmark.datasets.dataset import Dataset
+from benchmark.datasets.patterns import locate
 from benchmark.splits.split import Split, Trial
 from benchmark.splits.trials import RULES, known_people, split_by_people
 
@@ -16,7 +17,7 @@ MASKS = ("idx_train", "idx_test", "idx_probe", "idx_gallery")
 def find_partition(dataset: Dataset) -> Path | None:
     """An official partition file in the dataset's folder or beside it."""
     candidates = (
-        folder / place / name
+        locate(folder, str(Path(place, name)))
         for name in (dataset.info.partitions if dataset.info else ())
         for folder in (dataset.folder, *dataset.folder.parents[:2])
         for place in PLACES

@@ -29,7 +29,10 @@ def datasets(
             print_json(reports)
         else:
             counts = ("dataset", "folder", "people", "images")
-            rows = [[*map(r.get, counts), "; ".join(r["problems"]) or "ok"] for r in reports]
+            rows = [
+                [*(r.get(key, "–") for key in counts), "; ".join(r["problems"]) or "ok"]
+                for r in reports
+            ]
             print_table([*counts, "check"], rows)
         raise typer.Exit(int(any(report["problems"] for report in reports)))
 
@@ -40,12 +43,10 @@ def datasets(
     print_table(["name", "mode", "people", "images", "splits", "attributes"], map(_row, infos))
     if name:
         (info,) = infos
-        say(
-            f"Layout: {info.layout}\nCite: {info.citation}\nAsk: {info.source}\nTerms: {info.terms}"
-        )
+        say(f"Layout: {info.layout}\nCite: {info.citation}")
+        say(f"Source: {info.source}\nTerms: {info.terms}")
 
 
 def _row(info: "DatasetInfo") -> list[object]:
-    mode = "multi-shot" if info.protocol.multi_shot else "single-shot"
     counts = info.people or "–", info.images or "–", info.protocol.splits
-    return [info.name, mode, *counts, " ".join(info.attributes)]
+    return [info.name, info.mode, *counts, " ".join(info.attributes)]

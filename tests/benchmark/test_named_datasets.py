@@ -3,6 +3,7 @@
 import io
 import itertools
 import struct
+import zipfile
 
 import numpy as np
 import pytest
@@ -182,12 +183,13 @@ def test_market_drops_junk_and_the_probes_own_camera(tmp_path, draw, calls):
         "bounding_box_test/0001_c2s1_000001_00.jpg": 5,
         "gt_bbox/0001_c2s1_000001_00.jpg": 1,
         "images/0000_c4s1_000001_00.jpg": 1,
+        "images/-1_c4s1_000002_00.jpg": 1,
     }.items():
         draw(folder / name, person)
     (result,) = run_benchmark("market1501", tmp_path, "bands", "l2", jobs=1).results
     assert (result.cmc[:2], result.map, result.map_step) == ([0, 100], 25, 50)
     crowded = load_dataset("market1501", tmp_path, distractors=True)
-    assert run_benchmark(crowded, None, "bands", "l2", jobs=1).results[0].cmc[:3] == [0, 0, 100]
+    assert run_benchmark(crowded, None, "bands", "l2", jobs=1).results[0].cmc[:4] == [0, 0, 0, 100]
 
 
 @VERSIONS
@@ -217,9 +219,9 @@ def test_airport_keeps_the_order_and_labels_of_its_lists(version, tmp_path, draw
     folder = tmp_path / "AirportALERT_image"
     rows = [(37, 21001), (32, 21001), (37, 11001), (32, 5), (32, 11001)]
     for camera, person in rows:
-        draw(folder / f"cam{camera}" / str(person) / "a.png", person)
+        draw(folder / f"Cam{camera}" / str(person) / "a.png", person)
     (folder / "filepath.txt").write_text("".join(f"cam{c}\\{p}\\a.png\r\n" for c, p in rows))
-    (folder / "camID.txt").write_text("".join(f"{c}\r\n" for c, _ in rows))
+    (folder / "camid.txt").write_text("".join(f"{c}\r\n" for c, _ in rows))
     (folder / "personID.txt").write_text("".join(f"{p}\r\n" for _, p in rows))
     partition = {
         "idx_train": mask(5, [0, 1]),
@@ -228,13 +230,16 @@ def test_airport_keeps_the_order_and_labels_of_its_lists(version, tmp_path, draw
         "idx_gallery": mask(3, [1, 2]),
         "galCam": np.array([[32.0]]),
     }
-    save_mat(folder / "Partition_airport.mat", {"partition": [partition]}, version)
+    save_mat(folder / "partition_Airport.mat", {"partition": [partition]}, version)
     dataset = load_dataset("airport", tmp_path)
     (split,) = make_splits(dataset)[0]
     assert labels(dataset, split.train) == [(21001, 37), (21001, 32)]
     assert labels(dataset, split.trials[0].probes) == [(11001, 37)]
     assert labels(dataset, split.trials[0].gallery) == [(5, 32), (11001, 32)]
     assert dataset.images[4].read().shape == (16, 8, 3)
+    (folder / "Cam32" / "5" / "a.png").unlink()
+    (damaged,) = check_datasets(tmp_path)
+    assert "1 images of filepath.txt are missing" in damaged["problems"][0]
 
 
 def test_prid_needs_27_frames_in_both_views_and_splits_by_position(tmp_path, draw, save_mat):
@@ -269,11 +274,45 @@ def test_raid_leaves_out_people_whom_one_camera_missed(version, tmp_path, save_m
     images = np.stack([np.full((16, 8, 3), (p, c, 0), np.uint8) for p, c in rows], axis=-1)
     person, camera = np.array(rows, float).T
     fields = {"images": images, "masks": images[:, :, 0], "cam": camera, "personID": person}
-    save_mat(tmp_path / "RAiD_Dataset" / "RAiD_4Cams.mat", {"dataset": [fields]}, version)
+    path = save_mat(tmp_path / "RAiD_Dataset" / "RAiD_4Cams.mat", {"dataset": [fields]}, version)
+    path.with_name("Notes.mat").write_text("not a MAT file")
     assert load_dataset("raid-12", tmp_path).counts()["people"] == 3
+
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(path, path.name)
+    path.unlink()
+    for number, part in enumerate(np.array_split(np.frombuffer(packed.getvalue(), "u1"), 3), 1):
+        with pytest.raises((FileNotFoundError, ValueError), match=r"RAiD_4Cams\.zip\.001"):
+            load_dataset("raid-13", tmp_path)
+        path.with_suffix(f".zip.{number:03}").write_bytes(part.tobytes())
     dataset = load_dataset("raid-13", tmp_path)
     assert labels(dataset, np.arange(4)) == [(7, 1), (9, 1), (7, 3), (9, 3)]
     assert all(e.image.read()[15, 7].tolist() == [e.person, e.camera, 0] for e in dataset.entries)
+
+
+def test_saivt_cuts_its_boxes_out_of_whole_frames(tmp_path, draw):
+    boxes = {998: (2, 4, 6, 12), 999: (0, 0, 0, 0), 1000: (-3, 8, 50, 50)}
+    for person, camera in (1, 3), (1, 5), (1, 8), (2, 3), (10, 3), (10, 8):
+        folder = tmp_path / f"SAIVT-SoftBio/Uncontrolled/Subject{person:03}/Camera{camera:02}"
+        names = {frame: f"SAIVT-SBD-Cam{camera:02}-{frame:04}.jpeg" for frame in (997, *boxes)}
+        for name in names.values():
+            draw(folder / name, person)
+        regions = "".join(
+            '<ROI image="{}" l="{}" t="{}" r="{}" b="{}"/>'.format(names[frame], *box)
+            for frame, box in boxes.items()
+        )
+        index = folder / f"Sub{person:03}-Cam{camera:02}-ROI.xml"
+        index.write_text(f"<View>{regions}</View>")
+    for root in (tmp_path, tmp_path / "SAIVT-SoftBio"):
+        dataset = load_dataset("saivt-38", root)
+        assert labels(dataset, np.arange(4)) == [(1, 3), (10, 3), (1, 8), (10, 8)]
+        assert len(dataset.entries) == 8
+    inside, cut_off = dataset.images[:2]
+    assert np.array_equal(inside.read(), np.asarray(Image.open(inside.path))[4:12, 2:6])
+    assert np.array_equal(cut_off.read(), np.asarray(Image.open(cut_off.path))[8:])
+    index.write_text("<View><ROI")
+    with pytest.raises(ValueError, match=r"Sub010-Cam08-ROI\.xml does not list"):
+        load_dataset("saivt-38", tmp_path)
 
 
 @pytest.mark.parametrize("timestamp_bytes", [8, 16])

@@ -58,6 +58,7 @@ def test_a_manifest_reads_the_same_however_it_was_saved(text, manifest):
         (CLEAN.partition("\n")[0], "no rows"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         ("path,person,split\nx/a.png,a,train\nx/b.png,b,\n", "some images only"),
+        ("path,person,split\nx/a.png,a,train\nx/b.png,a,test\n", "both in training and in"),
     ],
 )
 def test_an_ambiguous_manifest_names_the_cause(text, message, manifest):
@@ -124,6 +125,28 @@ def test_person_folders_above_camera_folders_are_not_swapped(tmp_path, draw):
         for camera in ("cam1", "cam2"):
             draw(tmp_path / "mine" / person / camera / "a.png")
     assert load_dataset(tmp_path / "mine").counts() == {"people": 3, "images": 6, "cameras": 2}
+
+
+def test_folders_that_may_be_one_person_are_named(own_folder):
+    (own_folder / "yard" / "p03").rename(own_folder / "yard" / "P03")
+    with pytest.raises(ValueError, match=r"'P03' and 'p03'"):
+        load_dataset(own_folder)
+
+
+def test_a_partition_that_trains_on_its_probes_is_refused(own_folder, tmp_path, save_mat):
+    door = np.arange(64) < 32
+    trains = np.arange(64) % 2 == 0
+    masks = {"idx_train": trains, "idx_test": ~trains}
+    masks |= {"idx_probe": door[~trains], "idx_gallery": ~door[~trains]}
+    path = save_mat(tmp_path / "other.mat", {"partition": [masks]}, "5")
+    with pytest.raises(ValueError, match="trains on people whom it tests"):
+        make_splits(load_dataset(own_folder), path)
+
+
+def test_person_minus_one_of_a_mat_file_matches_nobody(tmp_path, save_mat):
+    labels = {"personID": np.array([-1.0, 1, -1, 1]), "camID": np.array([1.0, 1, 2, 2])}
+    dataset = load_dataset(save_mat(tmp_path / "mine.mat", labels, "5"))
+    assert dataset.people.tolist() == [DISTRACTOR, 1, DISTRACTOR, 1]
 
 
 def test_train_and_test_without_queries_fix_the_people(tmp_path):
