@@ -10,7 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from benchmark.datasets import Dataset, load_dataset
+from benchmark.datasets import Dataset, count_problems, load_dataset
 from benchmark.grid.combinations import Choices, Experiment, plan_experiments
 from benchmark.grid.executors import DaskExecutor, LocalExecutor
 from benchmark.grid.features import FeatureTable
@@ -97,7 +97,8 @@ def run_benchmark(
     provenance = {
         "seed": seed,
         "splits": origin,
-        "splits_id": digest(split_file, data.protocol.same_camera_rule)[:8],
+        "splits_id": digest(split_file, data.protocol.same_camera_rule, grid.images_key)[:8],
+        "data_problems": count_problems(data),
         "versions": _versions(),
     }
     describe_seconds = cache(FeatureTable.describe_seconds)

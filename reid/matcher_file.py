@@ -8,7 +8,6 @@ raise `VERSION` and convert the older manifests in `_manifest`.
 
 import hashlib
 import json
-import tempfile
 import zipfile
 import zlib
 from pathlib import Path
@@ -16,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from reid.atomic import replacing
 from reid.parts import REGISTRIES, UNREGISTERED, is_ready, learned_state, name_of, settings_of
 
 FORMAT = "retrace-matcher"
@@ -46,16 +46,12 @@ def write(path: Path, contents: dict[str, Any], names: dict[str, str]) -> None:
             )
     text = json.dumps({"format": FORMAT, "version": VERSION, **manifest}, indent=1)
     _check_size(path, len(text), sum(array.nbytes for array in arrays.values()))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        with zipfile.ZipFile(draft, "w") as archive:
-            # A bare ZipInfo has a fixed date, so that equal matchers make equal files.
-            archive.writestr(zipfile.ZipInfo(MANIFEST), text)
-            for name, array in arrays.items():
-                with archive.open(name, "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
-        draft.replace(path)
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        # A bare ZipInfo has a fixed date, so that equal matchers make equal files.
+        archive.writestr(zipfile.ZipInfo(MANIFEST), text)
+        for name, array in arrays.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def read(path: Path) -> tuple[dict[str, Any], dict[str, str]]:

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from benchmark.atomic import write_atomically
+from reid.atomic import write_atomically
 
 Task = TypeVar("Task", bound=Callable[[int], Any])
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.atomic import replacing, write_atomically
 from benchmark.datasets import Dataset
 from benchmark.datasets.images import ImageSource, LazyImages
 from benchmark.grid.combinations import FeatureChoice
 from benchmark.grid.keys import describing_code, digest, digest_bytes
 from benchmark.splits import Split
+from reid.atomic import replacing, write_atomically
 from reid.features import Feature
 
 CHUNK_IMAGES = 320
@@ -39,9 +39,10 @@ class FeatureTable:
     def describe_seconds(self) -> float | None:
         """How long the chunks took to compute, whenever that was; None if precomputed."""
         notes = [chunk.with_suffix(".json") for chunk in self.chunks]
-        if not all(note.is_file() for note in notes):
+        try:
+            return sum(json.loads(note.read_bytes())["seconds"] for note in notes)
+        except (FileNotFoundError, ValueError):
             return None
-        return sum(json.loads(note.read_bytes())["seconds"] for note in notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,7 @@ class DescribeTask:
         if self.training:
             feature = feature.fit(LazyImages(self.training[0]), self.training[1])
         for path, sources in self.chunks.items():
-            if path.is_file():
+            if _is_whole(path):
                 continue
             images = [source.read() for source in sources]
             feature.transform(images[:1])  # so that compiling is not timed
@@ -98,15 +99,13 @@ class FeatureStore:
         if not choice.feature.needs_fit:
             return [self._table(key)] * len(splits)
         images_of, people = self._dataset.records.images_of, self._dataset.people
-        return [
-            self._table(digest(key, self._contents, people, images_of(s.train))) for s in splits
-        ]
+        return [self._table(digest(key, self.contents, people, images_of(s.train))) for s in splits]
 
     def tasks(self, feature: Feature, table: FeatureTable, split: Split) -> list[DescribeTask]:
         missing = {
             path: self._dataset.images[span]
             for path, span in zip(table.chunks, self._spans, strict=True)
-            if not path.is_file()
+            if not _is_whole(path)
         }
         if not missing or not feature.needs_fit:
             return [DescribeTask(feature, {path: images}) for path, images in missing.items()]
@@ -115,21 +114,31 @@ class FeatureStore:
         return [DescribeTask(feature, dict(missing), training)]
 
     @cached_property
-    def _contents(self) -> list[str]:
+    def contents(self) -> list[str]:
+        """A digest of each chunk's images."""
         images = self._dataset.images
         return [digest_bytes(image.content() for image in images[span]) for span in self._spans]
 
     def _table(self, key: str) -> FeatureTable:
-        return FeatureTable(tuple(self._folder / f"{digest(key, c)}.npy" for c in self._contents))
+        return FeatureTable(tuple(self._folder / f"{digest(key, c)}.npy" for c in self.contents))
 
     def _import(self, matrix: np.ndarray) -> FeatureTable:
         order, chunks = self._dataset.source_rows, []
         for span in self._spans:
             vectors = np.ascontiguousarray(matrix[span if order is None else order[span]], "f4")
             chunks.append(self._folder / f"{digest(vectors)}.npy")
-            if not chunks[-1].is_file():
+            if not _is_whole(chunks[-1]):
                 _save(chunks[-1], vectors)
         return FeatureTable(tuple(chunks))
+
+
+def _is_whole(chunk: Path) -> bool:
+    """A power cut or a half-copied cache can leave a file short, although we write atomically."""
+    try:
+        np.lib.format.open_memmap(chunk, mode="r")
+    except (FileNotFoundError, ValueError, EOFError):
+        return False
+    return True
 
 
 def _save(path: Path, vectors: np.ndarray) -> None:

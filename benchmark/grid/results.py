@@ -87,6 +87,7 @@ class Result(Combination, frozen=True):
     seed: int = 0
     splits: str = ""  # where they came from
     splits_id: str = ""  # equal for results that can be compared
+    data_problems: list[str] = []  # how the data differs from the published dataset
     settings: dict[str, dict[str, Any]] = {}
     versions: dict[str, str] = {}
     examples: list[RankedList] = []

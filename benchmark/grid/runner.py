@@ -54,6 +54,11 @@ class Grid:
         cells = itertools.chain.from_iterable(self._cells.values())
         self._outcomes: dict[Path, Outcome] = {c.path: done for c in cells if (done := c.cached())}
 
+    @property
+    def images_key(self) -> str:
+        """Tells apart datasets that have the same name and labels."""
+        return digest(self._store.contents) if self._dataset.has_images else ""
+
     def outcomes(self, experiment: Experiment) -> list[Outcome]:
         return [self._outcomes[cell.path] for cell in self._cells[experiment]]
 

@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from benchmark.atomic import write_atomically
 from benchmark.datasets import Protocol
 from benchmark.datasets.dataset import Records
 from benchmark.grid.executors import describe_error
@@ -19,6 +18,7 @@ from benchmark.grid.results import CMC_RANKS, SCORE_NAMES, RankedList, SplitResu
 from benchmark.grid.split_vectors import vectors_for
 from benchmark.splits import Split, Trial
 from reid import Matcher
+from reid.atomic import write_atomically
 from reid.metrics import Samples
 from reid.scores import Scores, score, score_vectors
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from benchmark.atomic import write_atomically
 from benchmark.datasets import Dataset
 from benchmark.grid.keys import digest
 from benchmark.grid.results import Result, Skipped
 from benchmark.report import formats, tables
 from benchmark.report.pictures import PicturedList, picture_lists
 from benchmark.report.tables import Comparison
+from reid.atomic import write_atomically
 
 __all__ = ["ReportFolder"]
 
@@ -38,11 +38,16 @@ class ReportFolder:
         if not path.exists():
             return ResultsFile(FORMAT, [], [])
         try:
-            return msgspec.json.decode(path.read_bytes(), type=ResultsFile)
+            file = msgspec.json.decode(path.read_bytes(), type=ResultsFile)
         except msgspec.DecodeError as error:
             raise ValueError(
                 f"{path} is not from `retrace bench` ({error}); move it, or choose another --out."
             ) from error
+        if file.format != FORMAT:
+            raise ValueError(
+                f"{path} has the format {file.format!r}, not {FORMAT!r}; choose another --out."
+            )
+        return file
 
     def add(
         self,
@@ -57,7 +62,9 @@ class ReportFolder:
             (*result.identity().values(), result.splits_id, result.seed): result
             for result in [*earlier.results, *results]
         }
-        invalid = list(dict.fromkeys([*earlier.skipped, *skipped]))
+        tried = [result.identity() for result in results]
+        still_invalid = [entry for entry in earlier.skipped if entry.identity() not in tried]
+        invalid = list(dict.fromkeys([*still_invalid, *skipped]))
         file = ResultsFile(FORMAT, list(merged.values()), invalid)
         write_atomically(self.folder / "results.json", msgspec.json.encode(file))
         write_atomically(self.folder / "splits" / f"{_stem(results[0])}.json", split_file)

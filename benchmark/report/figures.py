@@ -43,7 +43,8 @@ def cmc_chart(ranked: Sequence[Result]) -> bytes:
         curves.set(xlabel="Rank", ylabel="Probes matched (%)", xlim=(1, SHOWN_RANKS), ylim=(0, 101))
         curves.set_xticks([1, *range(5, SHOWN_RANKS + 1, 5)])
         dots.set_yticks(range(len(best)), [result.label for result in best])
-        dots.set(ylim=(len(best) - 0.5, -0.5))
+        lowest, highest = dots.get_xlim()  # an interval over a few splits can pass 0 or 100
+        dots.set(xlim=(max(lowest, -1), min(highest, 101)), ylim=(len(best) - 0.5, -0.5))
         dots.set_xlabel("Rank-1 (%)" + ", with 95 % interval" * bool(best[0].intervals))
     return svg.getvalue()
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import product
 from statistics import mean
 
 from benchmark.datasets import ATTRIBUTES, catalogue
@@ -38,7 +39,17 @@ class Comparison:
     @property
     def title(self) -> str:
         info = catalogue().get(self.sample.dataset)
-        return info.title if info else self.sample.dataset
+        name = info.title if info else self.sample.dataset
+        return name + " (other counts)" * bool(self.sample.data_problems)
+
+    @property
+    def as_published(self) -> bool:
+        return self.sample.dataset in catalogue() and not self.sample.data_problems
+
+    @property
+    def other_versions(self) -> int:
+        """How many results were made by other code than the best one."""
+        return sum(result.versions != self.sample.versions for result in self.ranked)
 
     @property
     def split_count(self) -> int:
@@ -68,7 +79,7 @@ def best_table(groups: Sequence[Comparison]) -> Table:
             str(group.split_count),
             best.label,
             *_scores(best, "rank1", "rank5", "rank10"),
-            *published.get(best.dataset, [NOTHING] * 4),
+            *(published[best.dataset] if group.as_published else [NOTHING] * 4),
         ]
         for group in groups
         for best in group.ranked[:1]
@@ -105,13 +116,17 @@ def grid_tables(group: Comparison) -> list[Table]:
 
 
 def attribute_table(groups: Sequence[Comparison]) -> Table:
-    """Table IV: each feature's best rank-1, averaged over the datasets that have an attribute."""
+    """Table IV: each feature's best rank-1, averaged over the datasets that have an attribute.
+
+    Single-shot and multi-shot datasets are averaged apart, since sets are far easier to match.
+    """
     fullest = sorted((g for g in groups if g.ranked), key=lambda g: (g.split_count, len(g.ranked)))
-    known = {g.sample.dataset: g for g in fullest if g.sample.dataset in catalogue()}
+    known = {catalogue()[g.sample.dataset]: g for g in fullest if g.as_published}
     features = list(dict.fromkeys(r.feature for group in known.values() for r in group.ranked))
     rows = []
-    for code, meaning in ATTRIBUTES.items():
-        if having := [g for name, g in known.items() if code in catalogue()[name].attributes]:
+    for mode, (code, meaning) in product(("single-shot", "multi-shot"), ATTRIBUTES.items()):
+        having = [g for info, g in known.items() if code in info.attributes and info.mode == mode]
+        if having:
             bests = [{r.feature: r.rank1 or 0 for r in reversed(g.ranked)} for g in having]
             means = [
                 f"{mean(best[name] for best in bests):.1f}"
@@ -119,8 +134,8 @@ def attribute_table(groups: Sequence[Comparison]) -> Table:
                 else NOTHING
                 for name in features
             ]
-            rows.append([f"{code}, {meaning}", ", ".join(g.title for g in having), *means])
-    return Table("Mean rank-1 by attribute", ["Attribute", "Datasets", *features], rows)
+            rows.append([f"{code}, {meaning}", mode, ", ".join(g.title for g in having), *means])
+    return Table("Mean rank-1 by attribute", ["Attribute", "Mode", "Datasets", *features], rows)
 
 
 def _scores(result: Result, *names: str) -> list[str]:

@@ -7,10 +7,11 @@ from scipy import stats
 
 from benchmark import load_dataset, run_benchmark
 from benchmark.grid import features, split_vectors
+from benchmark.grid.keys import digest
 from benchmark.plugins import load_plugin
 from benchmark.splits import make_splits
 from reid import Matcher
-from reid.features import build_feature
+from reid.features import Feature, build_feature
 from reid.metrics import build_metric
 from reid.scores import score
 
@@ -105,6 +106,42 @@ def test_the_cache_notices_new_pixels_settings_and_code(bench, calls, own_folder
         assert len(calls("described")) == count * (IMAGES + 1)
     short, long = (bench(metrics={"m": build_metric("fda", n_components=n)}) for n in (1, 7))
     assert scores(short) != scores(long)
+
+
+NOTEBOOK = """
+def pooled(image, top=TOP):
+    return image[top:].mean(axis=(0, 1)) * WEIGHTS[1000]
+
+class Mine(Feature):
+    POWER = 1
+
+    def describe(self, image):
+        return pooled(image) ** self.POWER
+"""
+
+
+def test_the_cache_notices_edits_to_a_class_that_has_no_file():
+    def key(cell=NOTEBOOK, top=0, weight=1, **attributes):
+        weights = np.ones(2000)
+        weights[1000] = weight  # where a repr would not show it
+        names = {"Feature": Feature, "TOP": top, "WEIGHTS": weights, "__name__": "__main__"}
+        exec(cell, names)
+        feature = names["Mine"]()
+        vars(feature).update(attributes)
+        return digest(feature)
+
+    edits = [NOTEBOOK.replace("mean", "max"), NOTEBOOK.replace("= 1", "= 2")]
+    keys = [key(), *map(key, edits), key(top=9), key(weight=2), key(_table={1, 2})]
+    assert len(set(keys)) == len(keys)
+    assert key(_table={1, 2}) == keys[-1]
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 5, 200])
+def test_cache_files_that_were_cut_short_are_made_again(kept_bytes, bench, tmp_path):
+    whole = scores(bench())
+    for file in (tmp_path / "cache").rglob("*.*"):
+        file.write_bytes(file.read_bytes()[:kept_bytes])
+    assert scores(bench()) == whole
 
 
 def test_an_interrupted_run_resumes_where_it_stopped(bench, calls, tmp_path):

@@ -32,14 +32,17 @@ def test_results_on_other_splits_are_not_ranked_together():
 def test_attribute_means_use_each_features_best_on_the_same_datasets():
     results = [
         *(result("viper", "gog", 40), result("viper", "gog", 10, "l2"), result("viper", "elf", 20)),
+        result("ward-13", "gog", 70),
         *(result("caviar", "gog", 50), result("ward-12", "gog", 90), result("ward-12", "elf", 60)),
     ]
     table = tables.attribute_table(tables.comparisons(results))
-    rows = {row[0].split(",")[0]: dict(zip(table.columns, row, strict=True)) for row in table.rows}
-    assert {code: (row["gog"], row["elf"]) for code, row in rows.items()} == {
-        "VV": ("45.0", "–"),
-        "IV": ("65.0", "40.0"),
-        "RES": ("50.0", "–"),
+    assert table.columns[3:] == ["gog", "elf"]
+    assert {(row[0].split(",")[0], row[1]): row[3:] for row in table.rows} == {
+        ("VV", "single-shot"): ["40.0", "20.0"],
+        ("IV", "single-shot"): ["40.0", "20.0"],
+        ("VV", "multi-shot"): ["50.0", "–"],
+        ("IV", "multi-shot"): ["80.0", "–"],
+        ("RES", "multi-shot"): ["50.0", "–"],
     }
 
 
@@ -82,6 +85,25 @@ def test_a_folder_gathers_runs_in_every_format_and_names_stay_text(own_folder, t
     (split_file,) = (out / "splits").iterdir()
     shared = run_benchmark(own_folder, None, "bands", "l2", partition=split_file, seed=9, jobs=1)
     assert shared.results[0].cmc == run.results[0].cmc
+
+
+def test_other_images_under_the_same_name_and_labels_are_kept_apart(
+    own_folder, tmp_path, draw, calls
+):
+    for _ in range(2):
+        run_benchmark(own_folder, None, "bands", "l2", out=tmp_path / "out", jobs=1, max_splits=1)
+        draw(own_folder / "door" / "p03" / "0.png", 99)
+    first, second = json.loads((tmp_path / "out" / "results.json").read_bytes())["results"]
+    assert first["splits_id"] != second["splits_id"]
+
+
+def test_an_incomplete_dataset_is_not_set_beside_published_figures(tmp_path, draw, calls):
+    for person in range(4):
+        for camera in "ab":
+            draw(tmp_path / "VIPeR" / f"cam_{camera}" / f"{person:03}_0.bmp", person)
+    run_benchmark("viper", tmp_path, "bands", "l2", out=tmp_path / "out", jobs=1, max_splits=1)
+    assert "41.1" not in (tmp_path / "out" / "tables.md").read_text("utf-8")
+    assert "4 people, expected 632" in (tmp_path / "out" / "report.html").read_text("utf-8")
 
 
 def test_someone_elses_results_file_is_left_alone(own_folder, tmp_path, calls):
