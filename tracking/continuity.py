@@ -10,6 +10,7 @@ from tracking.tracklets import BOX, TIME
 PRIOR = 4.5  # for a tracklet that starts at once, just where another ended
 # How far people stray from a straight line, in heights (x, y), at once and after a second.
 STRAY, STRAY_PER_SECOND = np.array([0.15, 0.1]), np.array([0.2, 0.08])
+TURN, TURN_PER_SECOND = 0.35, 0.05  # the same for velocity, in heights a second
 RESIZE, RESIZE_PER_SECOND = 0.12, 0.04
 EVEN_COSINE, APPEARANCE_WEIGHT = 0.28, 12.0
 APPEARANCE_RANGE = (-4.5, 3.0)  # a change of light or pose must not outweigh perfect motion
@@ -31,10 +32,10 @@ def motion_evidence(before: np.ndarray, after: np.ndarray) -> float:
     last, first = before[-1, BOX], after[0, BOX]
     gap, height = after[0, TIME] - before[-1, TIME], (last[3] + first[3]) / 2
     expected = (_velocity(before) + _velocity(after)) / 2 * gap
-    turn = (_velocity(before) - _velocity(after)) * gap
+    turn = (_velocity(before) - _velocity(after)) / height / (TURN + TURN_PER_SECOND * gap)
     miss = (centres(first) - centres(last) - expected) / height
     spread, resize = STRAY + STRAY_PER_SECOND * gap, RESIZE + RESIZE_PER_SECOND * gap
-    errors = [*miss / spread, *turn / height / spread / 3, np.log(first[3] / last[3]) / resize]
+    errors = [*miss / spread, *turn, np.log(first[3] / last[3]) / resize]
     # Student's t, not a Gaussian: people do stop and turn while hidden.
     misfit = 4 * np.log1p(np.square(errors).sum() / 5)
     return float(PRIOR - misfit - np.log(spread / STRAY).sum())

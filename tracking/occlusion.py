@@ -4,11 +4,14 @@ import numpy as np
 
 from detection.boxes import covered, share_in_frame
 
+FEET_ERROR = 0.08  # in heights: of two people this level, either could be the nearer
+
 
 def hidden_shares(boxes: np.ndarray) -> np.ndarray:
-    """Entry (i, j) is the share of box i that person j stands in front of."""
+    """Entry (i, j) is the share of box i that person j may be standing in front of."""
     feet = boxes[:, 1] + boxes[:, 3]
-    return covered(boxes, boxes) * (feet > feet[:, None])
+    nearer = feet > (feet - FEET_ERROR * boxes[:, 3])[:, None]
+    return covered(boxes, boxes) * (nearer & ~np.eye(len(boxes), dtype=bool))
 
 
 def visible_shares(boxes: np.ndarray, frame_size: tuple[int, int]) -> np.ndarray:

@@ -1,11 +1,12 @@
 """Follow people from frame to frame: detections correct their boxes, KLT carries them between."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from detection import Detections
-from detection.boxes import iou
+from detection.boxes import iou, share_in_frame
 from tracking.assignment import assign
 from tracking.flow import BoxFlow, Halvings
 from tracking.occlusion import hidden_shares
@@ -14,6 +15,7 @@ from tracking.target import Target
 STRONG, WEAK = 0.5, 0.2  # a strong detection can start a tracklet; a weak one only continue it
 STRONG_IOU, WEAK_IOU = 0.2, 0.45
 DUPLICATE_IOU = 0.5
+MIN_IN_FRAME = 0.7
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Tracker:
         current = None if grey is None else Halvings(grey.copy())
         self._carry(time - self._time, current)
         self._time, self._previous = time, current
+        if grey is not None:
+            self._drop_leavers((grey.shape[1], grey.shape[0]))
         if detections is not None:
             self._correct(detections[detections.boxes[:, 2:].min(1) >= 1])
         return TrackedBoxes(
@@ -82,6 +86,14 @@ class Tracker:
                     self._previous, current, box, expected, boxes[hidden > 0]
                 )
             target.carry(seconds, shift)
+
+    def _drop_leavers(self, frame_size: tuple[int, int]) -> None:
+        """Or the box of someone who left would wait at the edge for the next to come in."""
+        now, soon = _boxes(self._targets), _boxes(self._targets)
+        soon[:, :2] += 0.1 * np.reshape([one.motion.velocity for one in self._targets], (-1, 2))
+        inside, inside_soon = share_in_frame(now, frame_size), share_in_frame(soon, frame_size)
+        leaving = (inside < MIN_IN_FRAME) & (inside_soon < inside - 0.05)
+        self._targets = list(compress(self._targets, ~leaving))
 
     def _correct(self, detections: Detections) -> None:
         strong = detections[detections.scores >= STRONG]

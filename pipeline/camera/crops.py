@@ -15,6 +15,7 @@ from tracking.occlusion import visible_shares
 
 MAX_HEIGHT = 256
 JPEG_QUALITY = 92
+HEADROOM = np.array([0, -0.05, 0, 0.05])  # detected boxes tend to cut the top of the head
 YOUNG_AT_ONCE, YOUNG_TOTAL = 3, 6
 NEARLY_AS_GOOD = 0.7
 
@@ -62,7 +63,8 @@ class CropPicker:
         """Look at the people who were detected in this frame."""
         visible = visible_shares(tracked.boxes, frame.size)
         for row in np.flatnonzero(tracked.scores):
-            pixels, tracklet = crop(frame.rgb(), tracked.boxes[row]), int(tracked.ids[row])
+            box, tracklet = tracked.boxes[row], int(tracked.ids[row])
+            pixels = crop(frame.rgb(), box + HEADROOM * box[3])
             if pixels.size:
                 quality = float(tracked.scores[row] * visible[row] ** 3 * sharpness(pixels))
                 best = self._best[tracklet]

@@ -73,6 +73,13 @@ def test_a_walker_hidden_for_three_seconds_keeps_their_id(tmp_path, write_scene)
     assert ids_on(rows, scene.truth(7.4, 15), 1) == {1}
 
 
+def test_someone_who_enters_where_another_just_left_gets_their_own_id(tmp_path, write_scene):
+    leaves, enters = [(0, 380, 300), (2.6, 680, 300)], [(2.3, 680, 300), (5, 380, 300)]
+    scene = Scene([Walker(1, leaves), Walker(2, enters)])
+    rows, truth = track_video(write_scene(tmp_path / "a.mp4", scene, 5)), scene.truth(5, 15)
+    assert (ids_on(rows, truth, 1), ids_on(rows, truth, 2)) == ({1}, {2})
+
+
 def test_boxes_off_the_frame_or_tiny_leave_the_others_their_own_descriptors():
     rgb = np.zeros((200, 300, 3), np.uint8)
     rgb[:, :150, 0] = rgb[:, 150:, 2] = 220
@@ -102,7 +109,8 @@ def test_the_sharp_unoccluded_crop_is_picked():
         picker.consider(Frame.from_array(pixels, number, number), tracked)
     (best,) = picker.take(0)
     assert best.frame == 3
-    assert abs(decode_crop(best.jpeg).astype(int) - crop(rgb, box)).mean() < 5
+    below_headroom = decode_crop(best.jpeg)[-len(crop(rgb, box)) :]
+    assert abs(below_headroom.astype(int) - crop(rgb, box)).mean() < 5
 
 
 def test_varied_crops_beat_near_copies_unless_they_are_poor():
