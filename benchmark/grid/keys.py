@@ -2,11 +2,13 @@
 
 import dis
 import hashlib
+import inspect
 import marshal
 import os
+import sysconfig
 import uuid
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -19,6 +21,7 @@ import reid
 
 REID = Path(reid.__file__).parent
 BENCHMARK = Path(__file__).parents[1]
+INSTALLED = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
 
 
 def default_cache() -> Path:
@@ -26,7 +29,7 @@ def default_cache() -> Path:
 
 
 def digest(*values: Any) -> str:
-    return digest_bytes(_as_bytes(value) for value in values)
+    return _as_bytes(values, set()).decode()
 
 
 def digest_bytes(parts: Iterable[bytes]) -> str:
@@ -58,20 +61,24 @@ def _digest_files(paths: list[Path]) -> str:
     return digest_bytes(path.read_bytes() for path in kept)
 
 
-def _as_bytes(value: Any) -> bytes:
+def _as_bytes(value: Any, seen: set[FunctionType]) -> bytes:
+    """`seen` holds the functions that were followed already, since they may name each other."""
     if isinstance(value, np.ndarray) and value.dtype != object:
         return repr((value.dtype.str, value.shape)).encode() + value.tobytes()
     if isinstance(value, list | tuple):
-        return digest(*value).encode()
+        return digest_bytes(_as_bytes(item, seen) for item in value).encode()
     if isinstance(value, dict):
-        return digest(*sorted(value.items(), key=lambda item: str(item[0]))).encode()
+        return _as_bytes(sorted(value.items(), key=lambda item: str(item[0])), seen)
     if isinstance(value, FunctionType):
-        return _source(value)
+        return _as_bytes(_function_parts(value, seen), seen)
     if isinstance(value, Path) and value.is_file():
         return value.read_bytes()
     if hasattr(value, "get_params") and not isinstance(value, type):
-        return _estimator(value).encode()
-    if isinstance(value, str | bytes | Number | Path | type | ModuleType | None):
+        return _as_bytes(_estimator_parts(value), seen)
+    if isinstance(value, type | ModuleType):
+        file = getattr(inspect.getmodule(value), "__file__", None)
+        return digest(value.__name__, file and Path(file)).encode()
+    if isinstance(value, str | bytes | Number | Path | None):
         return repr(value).encode()
     try:
         return joblib.hash(value).encode()  # a repr may leave out the middle of a large value
@@ -79,7 +86,7 @@ def _as_bytes(value: Any) -> bytes:
         return uuid.uuid4().bytes
 
 
-def _estimator(estimator: Any) -> str:
+def _estimator_parts(estimator: Any) -> list[Any]:
     theirs = [kind for kind in type(estimator).__mro__[:-1] if not _is_ours(kind)]
     state = estimator.get_params(deep=False) | {
         name: value for name, value in vars(estimator).items() if theirs or name.endswith("_")
@@ -93,7 +100,7 @@ def _estimator(estimator: Any) -> str:
         for name, member in vars(kind).items()
         if isinstance(_function_in(member), FunctionType) or not name.startswith(("__", "_abc"))
     }
-    return digest(type(estimator).__qualname__, state, files, members)
+    return [type(estimator).__qualname__, state, files, members]
 
 
 def _is_ours(kind: type) -> bool:
@@ -101,28 +108,24 @@ def _is_ours(kind: type) -> bool:
 
 
 def _function_in(member: Any) -> Any:
-    return getattr(member, "fget", None) or getattr(member, "__func__", member)
+    """The function inside a property or a decorator, such as Numba's; anything else as it is."""
+    member = member.fget if isinstance(member, property) else member
+    member = member.func if isinstance(member, cached_property) else member
+    return inspect.unwrap(member) if hasattr(member, "__wrapped__") else member
 
 
-def _source(function: FunctionType, seen: frozenset[FunctionType] = frozenset()) -> bytes:
-    """A user's function: its file, bytecode and defaults, and the values that it names.
-
-    A notebook's functions have no file, so those of its helpers and constants are followed too.
-    """
-    file = Path(function.__code__.co_filename)
-    text = file.read_bytes() if file.is_file() else b""
-    named = [cell.cell_contents for cell in function.__closure__ or ()]
-    if not text:
-        names = sorted(_global_names(function.__code__) & function.__globals__.keys())
-        named += [function.__globals__[name] for name in names]
-    seen |= {function}
-    values = [
-        _source(value, seen) if isinstance(value, FunctionType) else value
-        for value in named
-        if not any(value is earlier for earlier in seen)
-    ]
-    code = marshal.dumps(function.__code__, 2)
-    return digest(code, text, function.__defaults__, function.__kwdefaults__, values).encode()
+def _function_parts(function: FunctionType, seen: set[FunctionType]) -> list[Any]:
+    """A function's file and bytecode and, if it is a user's, the helpers and values it names."""
+    code = function.__code__
+    file = Path(code.co_filename)
+    parts: list[Any] = [marshal.dumps(code, 2), file if file.is_file() else None]
+    if function not in seen and not any(map(file.is_relative_to, (REID, BENCHMARK, *INSTALLED))):
+        seen.add(function)
+        names = sorted(_global_names(code) & function.__globals__.keys())
+        named = [function.__globals__[name] for name in names]
+        named += [cell.cell_contents for cell in function.__closure__ or ()]
+        parts += *map(_function_in, named), function.__defaults__, function.__kwdefaults__
+    return parts
 
 
 def _global_names(code: CodeType) -> set[str]:

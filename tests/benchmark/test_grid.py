@@ -1,4 +1,5 @@
 import os
+import sys
 
 import numpy as np
 import pytest
@@ -109,6 +110,9 @@ def test_the_cache_notices_new_pixels_settings_and_code(bench, calls, own_folder
 
 
 NOTEBOOK = """
+from functools import singledispatch
+
+@singledispatch
 def pooled(image, top=TOP):
     return image[top:].mean(axis=(0, 1)) * WEIGHTS[1000]
 
@@ -116,7 +120,9 @@ class Mine(Feature):
     POWER = 1
 
     def describe(self, image):
-        return pooled(image) ** self.POWER
+        return STEPS["pool"](image) ** self.POWER
+
+STEPS = {"pool": lambda image: pooled(image), "again": Mine.describe}
 """
 
 
@@ -134,6 +140,31 @@ def test_the_cache_notices_edits_to_a_class_that_has_no_file():
     keys = [key(), *map(key, edits), key(top=9), key(weight=2), key(_table={1, 2})]
     assert len(set(keys)) == len(keys)
     assert key(_table={1, 2}) == keys[-1]
+
+
+def test_the_cache_notices_what_a_plugin_loads_and_imports(bench, tmp_path, monkeypatch):
+    plugin = """
+import numpy as np
+import my_pooling
+from reid.features import Feature, register_feature
+
+WEIGHTS = np.load(__file__.replace("mine.py", "weights.npy"))
+
+class Mine(Feature):
+    def describe(self, image):
+        return my_pooling.pool(image, (0, 1)) * WEIGHTS
+
+register_feature("mine", Mine)
+"""
+    (tmp_path / "mine.py").write_text(plugin)
+    found = []
+    for pooling, weights in ("mean", (1, 1, 1)), ("mean", (1, 0, 0)), ("min", (1, 0, 0)):
+        (tmp_path / "my_pooling.py").write_text(f"from numpy import {pooling} as pool")
+        np.save(tmp_path / "weights.npy", weights)
+        monkeypatch.delitem(sys.modules, "my_pooling", raising=False)
+        load_plugin(tmp_path / "mine.py")
+        found.append(bench("mine", "l2").results[0].map)
+    assert len(set(found) - {None}) == 3
 
 
 @pytest.mark.parametrize("kept_bytes", [0, 5, 200])
