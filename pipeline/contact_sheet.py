@@ -23,15 +23,16 @@ Row = tuple[str, Sequence[np.ndarray]]
 
 def save_matches(
     path: str | os.PathLike[str],
-    site: Site,
+    site: str | os.PathLike[str],
     probe: int | np.ndarray | str | os.PathLike[str],
     matches: Sequence[Match],
 ) -> None:
     """Draw a search: the probe (a track's id or an image), then the matches in order."""
     rows: list[Row]
-    with site.reading() as gallery:
-        if isinstance(probe, int):
-            rows = [(f"Probe\n{_caption(gallery.track(probe))}", gallery.crops(probe))]
+    with Site(site).reading() as gallery:
+        if isinstance(probe, int | np.integer):
+            track = gallery.track(probe)
+            rows = [(f"Probe\n{_caption(track)}", gallery.crops(track.id))]
         else:
             rows = [("Probe", [probe if isinstance(probe, np.ndarray) else read_image(probe)])]
         for match in _drawable(matches):
@@ -40,8 +41,10 @@ def save_matches(
     _save(Path(path), rows)
 
 
-def save_tracks(path: str | os.PathLike[str], site: Site, tracks: Sequence[Track]) -> None:
-    with site.reading() as gallery:
+def save_tracks(
+    path: str | os.PathLike[str], site: str | os.PathLike[str], tracks: Sequence[Track]
+) -> None:
+    with Site(site).reading() as gallery:
         _save(Path(path), [(_caption(one), gallery.crops(one.id)) for one in _drawable(tracks)])
 
 
@@ -56,6 +59,13 @@ def _caption(track: Track) -> str:
     return f"track {track.id}\n{track.camera[:18]}\n{seen}"
 
 
+def _font() -> ImageFont.FreeTypeFont:
+    # Pillow's own font has no accented, Greek or Cyrillic letters.
+    from matplotlib import get_data_path
+
+    return ImageFont.truetype(Path(get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), 14)
+
+
 def _save(path: Path, rows: Sequence[Row]) -> None:
     image_format = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}.get(path.suffix.lower())
     if image_format is None:
@@ -64,7 +74,7 @@ def _save(path: Path, rows: Sequence[Row]) -> None:
     columns = int(np.clip(np.ceil(len(rows) / ROWS_PER_COLUMN), 1, 3))
     lines = max(-(-len(rows) // columns), 1)
     sheet = Image.new("RGB", (columns * width, lines * height), PAPER)
-    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(15)
+    draw, font = ImageDraw.Draw(sheet), _font()
     for index, (caption, crops) in enumerate(rows):
         left, top = index // lines * width + 2 * GAP, index % lines * height + GAP
         draw.multiline_text((left, top + GAP), caption, INK, font)

@@ -12,9 +12,9 @@ from pipeline.site import Site
 from pipeline.store import GalleryReader
 
 
-def export_mot(site: Site | str | os.PathLike[str], out: str | os.PathLike[str]) -> dict[str, Path]:
+def export_mot(site: str | os.PathLike[str], out: str | os.PathLike[str]) -> dict[str, Path]:
     """Write `<camera>.txt` for each camera, with the site's track ids, and return the files."""
-    with (site if isinstance(site, Site) else Site(site)).reading() as gallery:
+    with Site(site).reading() as gallery:
         files = {camera: Path(out, f"{camera}.txt") for camera in gallery.cameras()}
         for camera, file in files.items():
             write_mot(file, camera_rows(gallery, camera))

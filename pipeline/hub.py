@@ -6,9 +6,14 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from pipeline.messages import Batch
-from pipeline.settings import Settings
+from pipeline.settings import Settings, TrackingSettings
 from pipeline.store import GalleryWriter
 from tracking import Associator
+
+
+def build_associator(settings: TrackingSettings) -> Associator:
+    # A tracklet must not be decided while the one it continues could still be carried.
+    return Associator(settings.max_gap, delay=max(2, settings.patience + 1))
 
 
 def associate(associator: Associator, batch: Batch) -> dict[int, int]:
@@ -23,7 +28,7 @@ class Hub:
         self._gallery = gallery
         self._crops_per_track = settings.gallery.crops_per_track
         self._associators: dict[int, Associator] = defaultdict(
-            lambda: Associator(settings.tracking.max_gap)
+            lambda: build_associator(settings.tracking)
         )
         self.latest: dict[int, Batch] = {}
 

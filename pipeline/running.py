@@ -2,7 +2,6 @@
 
 import logging
 import os
-import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -17,7 +16,7 @@ from pipeline.progress import Progress, no_progress
 from pipeline.recordings import Recording, check_names
 from pipeline.settings import Settings
 from pipeline.site import SETTINGS_FILE, Site
-from pipeline.transport import Receiver
+from pipeline.transport import Receiver, private_address
 from pipeline.worker import Job, start_worker
 from reid import Matcher
 
@@ -49,7 +48,7 @@ class _Size:
 def run(
     sources: Iterable[str | os.PathLike[str] | Recording],
     site: str | os.PathLike[str],
-    matcher: Matcher | None = None,
+    matcher: Matcher | str | os.PathLike[str] | None = None,
     workers: int | None = None,
     progress: Progress = no_progress,
 ) -> RunResult:
@@ -58,10 +57,11 @@ def run(
     Args:
         sources: Videos or folders of frames, as paths or as `camera=path`. With none, the
             cameras in the site's settings. Recordings that the site already holds are skipped.
-        matcher: Becomes the site's matcher; the stored crops are described again.
+        matcher: A matcher or its file, for the site to use; the stored crops are described again.
         workers: The number of processes; by default, enough to fill the cores.
     """
     started = time.perf_counter()
+    matcher = Matcher.load(matcher) if isinstance(matcher, str | os.PathLike) else matcher
     exists = Path(site, SETTINGS_FILE).exists()
     settings = Site(site).settings if exists else Settings()
     recordings = _recordings(sources, settings)
@@ -76,16 +76,19 @@ def run(
             _compile_kernels(settings, Matcher.load(opened.matcher_file))
         todo: dict[int, tuple[Recording, _Size]] = {}
         for recording, size in zip(recordings, sizes, strict=True):
-            source = os.fsencode(Path(recording.source).absolute()).decode(errors="replace")
-            if key := gallery.begin_recording(recording.camera, source, recording.signature()):
+            if key := gallery.begin_recording(recording):
                 todo[key] = recording, size
             else:
-                log.warning("Skipped %s: camera %s has it already.", source, recording.camera)
+                log.warning(
+                    f"Skipped {recording.source}: camera {recording.camera} has it already. "
+                    "To process it with other settings, use a new site."
+                )
         hub = Hub(gallery, settings)
         try:
             _drive(hub, opened, settings, todo, workers, progress)
         except KeyboardInterrupt:
             hub.settle()
+            log.warning("Stopped. What was stored can be searched; a new run starts it over.")
             raise
         hub.settle()
     results = _results(opened, hub, {key: recording for key, (recording, _) in todo.items()})
@@ -141,8 +144,7 @@ def _drive(
     total = sum(counts) if all(counts) else None
     costs = {key: float((size.frames or 1000) * size.pixels) for key, (_, size) in todo.items()}
     with ExitStack() as stack:
-        # Only this user can enter the folder, and so reach the socket.
-        address = f"ipc://{stack.enter_context(tempfile.TemporaryDirectory())}/hub"
+        address = stack.enter_context(private_address())
         receiver, processes = stack.enter_context(Receiver(address)), []
         for share in _share_out(costs, workers):
             recordings = {key: todo[key][0] for key in share}

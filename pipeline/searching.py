@@ -28,7 +28,7 @@ class Match:
 
 
 def search(
-    site: Site | str | os.PathLike[str],
+    site: str | os.PathLike[str],
     *,
     track: int | None = None,
     image: np.ndarray | str | os.PathLike[str] | None = None,
@@ -45,7 +45,7 @@ def search(
         raise ValueError("Search with either a track or an image.")
     if top < 1:
         raise ValueError(f"The number of matches must be at least 1, not {top}.")
-    site = site if isinstance(site, Site) else Site(site)
+    site = Site(site)
     matcher = _current_matcher(site)
     with site.reading() as gallery:
         means = gallery.camera_means()

@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 from filelock import FileLock, Timeout
 
+from pipeline.atomic import replacing
 from pipeline.progress import Progress, no_progress
 from pipeline.settings import Settings, read_settings, settings_template
 from pipeline.store import GalleryReader, GalleryWriter, Track, TrackFilter
@@ -19,7 +20,10 @@ SETTINGS_FILE = "site.toml"
 
 
 class Site:
-    """Opens the site in a folder. `Site.create` makes one, and `pipeline.run` fills it."""
+    """Opens the site in a folder. `Site.create` makes one, and `pipeline.run` fills it.
+
+    Calls that take a site take its folder too.
+    """
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self.folder = Path(folder)
@@ -43,6 +47,9 @@ class Site:
         Path(folder).mkdir(0o700, parents=True, exist_ok=True)
         settings_file.write_text(settings_template(), "utf-8")
         return cls(folder)
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
 
     @property
     def settings(self) -> Settings:
@@ -85,11 +92,15 @@ class Site:
             if not self._gallery_file.exists():
                 self._create_gallery()
             with connect(self._gallery_file, writable=True) as database:
-                # The default is saved too, so that a new release's default leaves the site alone.
-                if matcher or not self.matcher_file.exists():
-                    (matcher or Matcher()).save(self.matcher_file)
                 gallery = GalleryWriter(database)
-                gallery.describe_with(Matcher.load(self.matcher_file), progress)
+                if matcher or not self.matcher_file.exists():
+                    # Searches go on with the old file and vectors until both are replaced. The
+                    # default is saved too, so that a later default leaves the site alone.
+                    with replacing(self.matcher_file) as draft:
+                        (matcher or Matcher()).save(draft)
+                        gallery.describe_with(Matcher.load(draft), progress)
+                else:
+                    gallery.describe_with(Matcher.load(self.matcher_file), progress)
                 yield gallery
 
     def _create_gallery(self) -> None:

@@ -1,8 +1,11 @@
 """Batches over ZeroMQ: numbered, acknowledged once stored, and sent again until they are."""
 
 import logging
+import os
+import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Self
 
 import msgspec
@@ -14,6 +17,14 @@ log = logging.getLogger(__name__)
 
 MAX_MESSAGE_BYTES = 256 << 20
 MAX_UNACKNOWLEDGED = 32
+
+
+@contextmanager
+def private_address() -> Iterator[str]:
+    """A local address that only this user can reach."""
+    fits = len(os.fsencode(tempfile.gettempdir())) < zmq.IPC_PATH_MAX_LEN - 20
+    with tempfile.TemporaryDirectory(dir=None if fits else "/tmp") as folder:
+        yield f"ipc://{folder}/hub"
 
 
 class _Envelope(msgspec.Struct):

@@ -35,6 +35,10 @@ class Motion:
     def velocity(self) -> np.ndarray:
         return self._state[4:]
 
+    def doubt(self) -> float:
+        """By how many pixels the spread of the box's place across exceeds half its width."""
+        return max(self._covariance[0, 0] ** 0.5 - self._state[2] / 2, 0)
+
     def advance(self, seconds: float, shift: np.ndarray | None = None) -> None:
         """Move on in time; `shift` is how far optical flow saw the person move meanwhile."""
         if shift is not None:

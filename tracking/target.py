@@ -10,6 +10,7 @@ CONFIRMING_TOTAL = 1.7  # of detection scores: at least two good ones, or three 
 # box that stays put. It has to score well, or else move by this share of its height.
 STILL_SCORE, MOVED = 0.7, 0.2
 TRIAL_SECONDS, TRIAL_PATIENCE = 3.0, 0.45
+LONGEST_WAIT = 3.0  # seconds, for a slow detector to look again
 
 
 class Target:
@@ -17,6 +18,7 @@ class Target:
         self.id = number
         self.motion = Motion(box)
         self.score = score  # of the current frame's detection, or 0
+        self.missed = False  # by the detector, the last time that it ran
         self.confirmed = False
         self._first_centre = centres(box)
         self._started_at = self._detected_at = time
@@ -40,5 +42,6 @@ class Target:
             if self._detected_at - self._started_at > TRIAL_SECONDS:
                 return False
             patience = min(patience, TRIAL_PATIENCE)
-        # However slowly the frames come, a target gets the next one to be detected in.
+        if not self.missed:
+            patience = max(patience, LONGEST_WAIT)
         return self.score > 0 or time - self._detected_at <= patience

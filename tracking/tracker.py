@@ -16,6 +16,7 @@ STRONG, WEAK = 0.5, 0.2  # a strong detection can start a tracklet; a weak one o
 STRONG_IOU, WEAK_IOU = 0.2, 0.45
 DUPLICATE_IOU = 0.5
 MIN_IN_FRAME = 0.7
+MAX_FLOW_SECONDS = 0.4  # over a longer step, only the background can be followed
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Tracker:
         boxes = _boxes(self._targets)
         for target, box, hidden in zip(self._targets, boxes, hidden_shares(boxes), strict=True):
             shift = None
-            if current is not None and self._previous is not None:
+            if current and self._previous and seconds <= MAX_FLOW_SECONDS:
                 expected = target.motion.velocity * seconds
                 shift = self._flow.measure(
                     self._previous, current, box, expected, boxes[hidden > 0]
@@ -100,6 +101,8 @@ class Tracker:
         weak = detections[(detections.scores >= WEAK) & (detections.scores < STRONG)]
         new = self._match(strong, STRONG_IOU)
         self._match(weak, WEAK_IOU)
+        for target in self._targets:
+            target.missed = target.score == 0
         new = new[iou(new.boxes, _boxes(self._targets)).max(1, initial=0) < DUPLICATE_IOU]
         for box, score in zip(new.boxes, new.scores, strict=True):
             self._last_id += 1
@@ -111,7 +114,7 @@ class Tracker:
         boxes = _boxes(targets)
         size_change = np.abs(np.log(boxes[:, 3, None] / detections.boxes[:, 3]))
         left_over = np.ones(len(detections), bool)
-        for row, column in assign(iou(boxes, detections.boxes) - min_iou - 0.5 * size_change):
+        for row, column in assign(_overlaps(targets, detections) - min_iou - 0.5 * size_change):
             targets[row].correct(self._time, detections.boxes[column], detections.scores[column])
             left_over[column] = False
         return detections[left_over]
@@ -119,3 +122,13 @@ class Tracker:
 
 def _boxes(targets: list[Target]) -> np.ndarray:
     return np.array([target.motion.box for target in targets]).reshape(-1, 4)
+
+
+def _overlaps(targets: list[Target], detections: Detections) -> np.ndarray:
+    """IoU, with both boxes widened by how unsure the target's place is, as at low frame rates."""
+    overlaps = iou(_boxes(targets), detections.boxes)
+    for row, target in enumerate(targets):
+        if (doubt := target.motion.doubt()) and not target.missed:
+            wider = doubt * np.array([-1, 0, 2, 0])
+            overlaps[row] = iou(target.motion.box[None] + wider, detections.boxes + wider)
+    return overlaps

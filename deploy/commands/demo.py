@@ -38,7 +38,7 @@ def demo(
         print_run(result.run)
     say(f"\nSearching the other cameras for track {probe.id}, seen in the {probe.camera}:")
     rows = [(*match_cells(match), "same person" if same else "") for match, same in judged]
-    print_table([*MATCH_COLUMNS, "Simulator's truth"], rows)
+    print_table([*MATCH_COLUMNS, "Truth"], rows)
     say(f"The right person came first in {score.first} of {score.probes} such searches.")
     say(f"The crops are in {result.sheet}. On your own videos:\n")
     say("  retrace run gate.mp4 lobby.mp4 --site my-site")

@@ -13,7 +13,7 @@ from pipeline.clock_time import format_time, parse_time
 if TYPE_CHECKING:
     from pipeline import Match, Track
 
-TRACK_COLUMNS = ["Track", "Camera", "From", "To"]
+TRACK_COLUMNS = ["Track", "Camera", "Source", "From", "To"]
 MATCH_COLUMNS = ["Rank", *TRACK_COLUMNS, "Distance"]
 
 Cameras = Annotated[
@@ -125,7 +125,8 @@ def match_json(match: "Match") -> dict[str, object]:
 
 
 def _cells(track: "Track") -> tuple[object, ...]:
-    return track.id, track.camera, format_time(track.start), format_time(track.end)
+    times = format_time(track.start), format_time(track.end)
+    return track.id, track.camera, Path(track.source).name, *times
 
 
 def _seconds(text: str | None) -> float | None:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from mimetypes import guess_type
 from pathlib import Path
 from typing import Annotated
 
@@ -18,3 +19,8 @@ def refuse_overwriting(outputs: list[Path | None], inputs: list[str | Path | Non
         if output.resolve() in taken:
             raise ValueError(f"Writing {output} would replace another file of this command.")
         taken.add(output.resolve())
+
+
+def check_rows_file(out: Path) -> None:
+    if (guess_type(out)[0] or "").startswith(("video/", "image/")):
+        raise ValueError(f"--out gets rows of text, so name it .txt, not {out}. See --render.")

@@ -1,5 +1,6 @@
 """`retrace init` and `retrace run`."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -60,7 +61,9 @@ def run(
         say(f"The site's matcher is {', '.join(loaded.names.values())}.")
     if result.cameras:
         print_run(result)
-        say(f"`retrace tracks --site {site} --sheet tracks.png` shows who was found.")
+        say(
+            f"`retrace tracks --site {shlex.quote(str(site))} --sheet tracks.png` shows who was found."
+        )
 
 
 def print_run(result: "RunResult") -> None:

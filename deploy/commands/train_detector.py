@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from deploy.commands.options import refuse_overwriting
 from deploy.terminal import JsonFlag, print_json, say
 
 
@@ -42,6 +43,7 @@ def train_detector(
 
     if not boxes and not (crops and negatives):
         raise ValueError("Give --boxes, or --crops with --negatives, or all three.")
+    refuse_overwriting([out], [*(boxes or [])])
     images = [image for folder in crops or [] for image in read_crops(folder, person_share)]
     images += [image for folder in negatives or [] for image in read_negatives(folder)]
     images += [image for path in boxes or [] for image in read_boxes(path)]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from deploy.commands.options import FpsOption, refuse_overwriting
+from deploy.commands.options import FpsOption, check_rows_file, refuse_overwriting
 from deploy.terminal import JsonFlag, print_json, progress, say
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def detect(
     from detection import AcfDetector
     from pipeline import Recording, detect_video, write_mot
 
+    check_rows_file(out)
     refuse_overwriting([out], [Recording.parse(source).source, model])
     detector = AcfDetector(model, min_height, max_height)
     counts = {"frames": 0, "detections": 0}
@@ -71,6 +72,7 @@ def track(
     from detection import AcfDetector
     from pipeline import Recording, read_mot, render_tracks, track_video, write_mot
 
+    check_rows_file(out)
     refuse_overwriting([out, render], [Recording.parse(source).source, detections, model])
     given = read_mot(detections) if detections else AcfDetector(model, min_height, max_height)
     with progress("Tracking") as report:

@@ -32,7 +32,7 @@ class AcfDetector:
         min_height: float = 55,
         max_height: float | None = None,
     ) -> None:
-        if not SMALLEST_HEIGHT <= min_height <= (max_height or np.inf):
+        if not SMALLEST_HEIGHT <= min_height <= (max_height or 1e5):
             raise ValueError(
                 f"min_height must be at least {SMALLEST_HEIGHT} and at most max_height, "
                 f"not {min_height} with max_height {max_height}."

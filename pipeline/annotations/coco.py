@@ -27,8 +27,8 @@ class _Annotation(msgspec.Struct):
     image_id: int | str
     category_id: int | str
     bbox: tuple[float, float, float, float]
-    iscrowd: bool = False
-    ignore: bool = False
+    iscrowd: bool | float = False
+    ignore: bool | float = False
 
 
 class _Coco(msgspec.Struct):
@@ -48,7 +48,7 @@ def read_coco(path: Path) -> list[TrainingImage]:
     boxes = defaultdict(list)
     for item in coco.annotations:
         if str(item.category_id) in people:
-            boxes[str(item.image_id), item.iscrowd or item.ignore].append(item.bbox)
+            boxes[str(item.image_id), bool(item.iscrowd or item.ignore)].append(item.bbox)
     index = ImageIndex(path.resolve().parent)
     if coco.images and coco.images[0].file_name not in index:
         index = ImageIndex(index.folder.parent)

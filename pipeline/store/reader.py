@@ -39,6 +39,10 @@ class TrackFilter:
     since: float | None = None
     until: float | None = None
 
+    @property
+    def names(self) -> list[str]:
+        return [self.cameras] if isinstance(self.cameras, str) else list(self.cameras)
+
 
 class GalleryReader:
     def __init__(self, database: sqlite3.Connection) -> None:
@@ -70,7 +74,7 @@ class GalleryReader:
 
     def track(self, track: int) -> Track:
         query = f"SELECT {_TRACK_COLUMNS} FROM {_TRACKS} WHERE tracks.id = ?"
-        if not (0 < track < 2**63 and (row := self._run(query, (track,)).fetchone())):
+        if not (0 < track < 2**63 and (row := self._run(query, (int(track),)).fetchone())):
             raise ValueError(f"The site has no track {track}. `retrace tracks` lists them.")
         return Track(*row)
 
@@ -82,7 +86,7 @@ class GalleryReader:
         """Blocks of a camera's name, some of its tracks' ids, and their mean vectors."""
         _, since, until = self._parameters(wanted)
         query = f"SELECT tracks.id, vector FROM {_TRACKS} WHERE {_FILTER} AND crop_count > 0"
-        for camera in dict.fromkeys(wanted.cameras or self.cameras()):
+        for camera in dict.fromkeys(wanted.names or self.cameras()):
             found = self._run(query, (json.dumps([camera]), since, until))
             while rows := found.fetchmany(TRACKS_AT_ONCE):
                 yield camera, [row[0] for row in rows], unpack_vectors([row[1] for row in rows])
@@ -103,9 +107,9 @@ class GalleryReader:
 
     def _parameters(self, wanted: TrackFilter) -> tuple[str, float, float]:
         known = self.cameras()
-        if unknown := [camera for camera in wanted.cameras if camera not in known]:
+        if unknown := [camera for camera in wanted.names if camera not in known]:
             raise ValueError(f"The site has no camera {unknown[0]!r}, only {', '.join(known)}.")
         since, until = wanted.since or 0, math.inf if wanted.until is None else wanted.until
         if not since <= until:
             raise ValueError(f"The range from {since} s to {until} s is empty. Swap the two.")
-        return json.dumps(list(wanted.cameras) or known), since, until
+        return json.dumps(wanted.names or known), since, until

@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.camera.crops import choose_varied, decode_crop
 from pipeline.messages import Batch, Piece, pack_vector, unpack_path, unpack_vectors
+from pipeline.recordings import Recording
 from pipeline.store.schema import CROPS_OF_TRACK
 from reid import Matcher
 from tracking.tracklets import TIME
@@ -19,27 +20,34 @@ class GalleryWriter:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
         self._run = database.execute
+        self._begun: set[int | None] = set()
 
-    def begin_recording(self, camera: str, source: str, signature: str) -> int | None:
-        """The id to store a recording under, or None if the gallery holds all of it already.
+    def begin_recording(self, recording: Recording) -> int | None:
+        """The id to store a recording under, or None if the gallery has it or is getting it.
 
-        What an interrupted run stored of it makes way, so that nobody appears twice.
+        What an interrupted run or a shorter copy gave of it makes way, so nobody appears twice.
         """
+        signature, camera = recording.signature(), recording.camera
+        for (name,) in self._run("SELECT name FROM cameras").fetchall():
+            camera = name if name.casefold() == camera.casefold() else camera
+        earlier = self._run(
+            "SELECT id, signature, finished FROM recordings "
+            "WHERE camera = ? AND (signature = ? OR source = ?)",
+            (camera, signature, recording.location),
+        ).fetchall()
+        if any(its == signature and (done or key in self._begun) for key, its, done in earlier):
+            return None
         with self._database:
-            earlier = self._run(
-                "SELECT id, finished FROM recordings WHERE camera = ? AND signature = ?",
-                (camera, signature),
-            ).fetchone()
-            if earlier and earlier[1]:
-                return None
-            if earlier:
-                self._run("DELETE FROM recordings WHERE id = ?", earlier[:1])
+            if partial := [(key,) for key, its, _ in earlier if recording.starts_with(its)]:
+                self._database.executemany("DELETE FROM recordings WHERE id = ?", partial)
                 self._recount_camera(camera)
             self._run("INSERT OR IGNORE INTO cameras (name) VALUES (?)", (camera,))
-            return self._run(
+            key = self._run(
                 "INSERT INTO recordings (camera, source, signature) VALUES (?, ?, ?)",
-                (camera, source, signature),
+                (camera, recording.location, signature),
             ).lastrowid
+        self._begun.add(key)
+        return key
 
     def add(self, recording: int, batch: Batch, decided: dict[int, int], max_crops: int) -> None:
         """Store a batch. `decided` maps tracklets to the first tracklet of their track."""

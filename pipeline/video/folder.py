@@ -26,8 +26,8 @@ class FrameFolder(Source):
     def __init__(self, path: Path, fps: float | None = None) -> None:
         self.path = path
         self.problems = []
-        folder = path / _MOT_FRAMES if (path / _MOT_FRAMES).is_dir() else path
-        self._files = _frame_files(folder)
+        folder = _frames_folder(path)
+        self._files = frame_files(path)
         if not self._files:
             raise ValueError(
                 f"{folder} holds no JPEG, PNG or other images. "
@@ -67,10 +67,15 @@ class FrameFolder(Source):
         raise ValueError(f"No image in {self.path} can be read: {errors[0]}")
 
 
-def _frame_files(folder: Path) -> list[Path]:
+def _frames_folder(path: Path) -> Path:
+    return path / _MOT_FRAMES if (path / _MOT_FRAMES).is_dir() else path
+
+
+def frame_files(path: Path) -> list[Path]:
+    """The images that a folder's frames are read from, in order."""
     images = [
         file
-        for file in folder.iterdir()
+        for file in _frames_folder(path).iterdir()
         if file.suffix.lower() in IMAGE_SUFFIXES and file.name[0] != "." and not file.is_dir()
     ]
     # Among numbered frames, an image without a number is a cover, a mask or a thumbnail.

@@ -98,6 +98,8 @@ def test_speed_reports_every_rate(retrace, two_cameras):
         ("search --site site", "--image FILE or --track ID"),
         ("detect notes.txt --out notes.txt", "would replace"),
         ("track missing.mp4 --out out.txt", "does not exist"),
+        ("track a.mp4 --out b.mp4", "rows of text"),
+        ("train detector --boxes notes.txt --out notes.txt", "would replace"),
         ("init notes.txt", "is a file"),
         ("demo --site .", "empty folder"),
         ("train detector --out m.npz", "--boxes"),

@@ -119,10 +119,37 @@ def test_varied_crops_beat_near_copies_unless_they_are_poor():
     assert sorted(choose_varied(np.zeros((3, 2)), np.zeros(3), 5)) == [0, 1, 2]
 
 
-@pytest.mark.parametrize("scores", [(0.8, 0.95), (20, 140), (-1, -1), (-3, 2)])
+@pytest.mark.parametrize(
+    "scores", [(0.8, 0.95), (0.2, 0.4), (80, 90), (20, 140), (-1, -1), (-3, 2)]
+)
 def test_stored_detections_are_tracked_whatever_their_scores(tmp_path, write_scene, scores):
     truth = STROLL.truth(3, 15)
     given = truth.copy()
     given[:, 1], given[:, 6] = -1, np.random.default_rng(0).uniform(*scores, len(truth))
     rows = track_video(write_scene(tmp_path / "a.mp4", STROLL, 3), given[::-1])
     assert ids_on(rows, truth, 1) == {1}
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows - rows[0, 0] * np.eye(7)[0], "first frame is 0"),
+        (lambda rows: rows + 900 * np.eye(7)[0], "first frame is 902"),
+        (lambda rows: rows / [1, 1, 640, 360, 640, 360, 1], "fractions"),
+        (lambda rows: rows + np.pad(rows[:, 2:4], ((0, 0), (4, 1))), "corners"),
+        (lambda rows: rows * [1, 1, 3, 3, 3, 3, 1], "outside its 640×360"),
+    ],
+)
+def test_detections_that_do_not_fit_the_video_are_refused(two_cameras, change, message):
+    with pytest.raises(ValueError, match=message):
+        track_video(two_cameras.videos[0], change(two_cameras.truth["gate"]))
+
+
+@pytest.mark.parametrize(("fps", "detections_per_second"), [(15, 1), (15, 2), (1, 5), (2, 5)])
+def test_slow_video_and_rare_detection_still_track(
+    tmp_path, write_scene, fps, detections_per_second
+):
+    video = write_scene(tmp_path / "a.mp4", STROLL, 5, fps)
+    rows = track_video(video, settings=Settings(detection={"per_second": detections_per_second}))
+    assert set(rows[:, 1]) == {1}
+    assert len(rows) > 3.5 * fps

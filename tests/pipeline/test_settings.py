@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -77,3 +78,12 @@ def test_times_are_read_as_typed(text, seconds):
 def test_other_times_are_refused(text):
     with pytest.raises(ValueError, match="1:30"):
         parse_time(text)
+
+
+def test_a_half_copied_file_is_known_as_the_start_of_the_whole(tmp_path):
+    recording, data = Recording("gate", str(tmp_path / "a.ts")), random.Random(0).randbytes(3 << 20)
+    signatures = []
+    for content in (data[:1000], data[1:2_000_001], data[:2_000_000], data + b"more", data):
+        (tmp_path / "a.ts").write_bytes(content)
+        signatures.append(recording.signature())
+    assert [recording.starts_with(one) for one in signatures] == [True, False, True, False, True]

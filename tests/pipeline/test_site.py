@@ -6,9 +6,10 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from detection.boxes import crop
-from pipeline import Site, export_mot, read_mot, run, search, track_video
+from pipeline import Recording, Site, export_mot, read_mot, run, search, track_video
 from pipeline.evaluation import score_search, true_people
 from reid import Matcher
 
@@ -97,6 +98,25 @@ def test_the_same_footage_is_not_stored_twice_but_more_footage_is(site, two_came
     run([f"gate={two_cameras.videos[1]}"], site.folder)
     rows = read_mot(export_mot(site, tmp_path)["gate"])
     assert len(set(rows[rows[:, 0] <= 135, 1])) == len(set(rows[rows[:, 0] > 135, 1])) == 3
+
+
+def test_a_folder_that_grows_replaces_its_start_and_stray_files_change_nothing(
+    two_cameras, tmp_path
+):
+    def add_frames(numbers):
+        for number in numbers:
+            rgb = two_cameras.scenes["gate"].render(number / 5)
+            Image.fromarray(rgb).save(tmp_path / f"{number}.jpg")
+        return run([Recording("gate", str(tmp_path), fps=5)], tmp_path / "site").frames
+
+    assert [add_frames(range(15)), add_frames([]), add_frames(range(15, 45))] == [15, 0, 45]
+    assert len(Site(tmp_path / "site").tracks()) == 3
+
+
+def test_one_camera_takes_several_files_in_a_run(two_cameras, tmp_path):
+    first, second = two_cameras.videos
+    assert run([f"gate={first}", f"Gate={second}", f"gate={first}"], tmp_path).frames == 270
+    assert len(Site(tmp_path).tracks("gate")) == 6
 
 
 def test_a_source_that_is_not_video_leaves_everything_as_it_was(site, two_cameras, tmp_path):

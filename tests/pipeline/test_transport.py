@@ -5,12 +5,16 @@ import pytest
 import zmq
 
 from pipeline.messages import Batch
-from pipeline.transport import Receiver, Sender
+from pipeline.transport import Receiver, Sender, private_address
 
 
 @pytest.fixture
-def address(tmp_path_factory):
-    return f"ipc://{tmp_path_factory.mktemp('s')}/hub"
+def address(tmp_path, monkeypatch):
+    too_long_for_a_socket = tmp_path / ("x" * 120)
+    too_long_for_a_socket.mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(too_long_for_a_socket))
+    with private_address() as address:
+        yield address
 
 
 def send_in_background(address, count):

@@ -21,8 +21,8 @@ def test_subtracting_each_cameras_mean_undoes_a_shift_that_hides_every_match():
 
 
 def test_a_camera_that_has_seen_one_person_does_not_erase_them():
-    person = np.array([[1.0, 0]])
-    means = CameraMeans().add("gate", 8 * person[0], 8)
-    assert means.subtract(person, "gate") == pytest.approx(person * (1 - 14 / 32))
-    assert means.subtract(person, "elsewhere") == pytest.approx(person * (1 - 8 / 32))
+    person, offset = np.array([[1.0, 0]]), np.array([500.0, -70])
+    means = CameraMeans().add("gate", 8 * (offset + person[0]), 8).add("hall", 72 * offset, 72)
+    assert means.subtract(offset + person, "gate") == pytest.approx(person * (1 - 10.4 / 32))
+    assert means.subtract(offset + person, "elsewhere") == pytest.approx(person * 0.9)
     assert CameraMeans().subtract(person) == pytest.approx(person)
