@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from pipeline.atomic import replacing
 from pipeline.clock_time import format_time
 from pipeline.searching import Match
 from pipeline.site import Site
 from pipeline.store import Track
 from pipeline.video import read_image
+from reid.atomic import replacing
 
 TILE_WIDTH, TILE_HEIGHT, GAP, CAPTION_WIDTH = 56, 128, 6, 170
 MAX_CROPS, MAX_ROWS, ROWS_PER_COLUMN = 8, 500, 6

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.atomic import replacing
+from reid.atomic import replacing
 
 Rows = NDArray[np.float64]
 

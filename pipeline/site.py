@@ -9,12 +9,12 @@ from typing import Self
 import numpy as np
 from filelock import FileLock, Timeout
 
-from pipeline.atomic import replacing
 from pipeline.progress import Progress, no_progress
 from pipeline.settings import Settings, read_settings, settings_template
 from pipeline.store import GalleryReader, GalleryWriter, Track, TrackFilter
 from pipeline.store.schema import connect
 from reid import Matcher
+from reid.atomic import replacing
 
 SETTINGS_FILE = "site.toml"
 

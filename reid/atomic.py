@@ -1,19 +1,33 @@
 """Files that appear whole or not at all, even when a run is killed or two runs meet."""
 
-import uuid
+import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which takes the place of `path` if all goes well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{uuid.uuid4().hex}{path.suffix}")
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a draft file that takes the place of `path` if the block ends without an error.
+
+    Missing folders are made. A pipe or a device, such as /dev/stdout, is written directly.
+    """
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder. Name a file.")
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)
+        return
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666, exist_ok=False)
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
     try:
         yield draft
-        draft.replace(path)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 

@@ -76,13 +76,16 @@ class BoxFlow:
     def _corners(self, patch: np.ndarray, boxes: np.ndarray) -> np.ndarray:
         """The strongest corners on the body in the first box, outside the other boxes."""
         (left, top, width, height), *others = boxes.tolist()
-        mask = np.zeros_like(patch)
-        rows = _span(top + BODY_TOP * height, top + BODY_BOTTOM * height)
-        mask[rows, _span(left + BODY_LEFT * width, left + BODY_RIGHT * width)] = 1
+        # FAST needs three pixels around a corner, and reports none nearer the edge than that.
+        rows = _span(top + BODY_TOP * height - 3, top + BODY_BOTTOM * height + 3)
+        columns = _span(left + BODY_LEFT * width - 3, left + BODY_RIGHT * width + 3)
+        mask = np.ones_like(patch)
         for left, top, width, height in others:
             mask[_span(top, top + height), _span(left, left + width)] = 0
-        found = sorted(self._fast.detect(patch, mask), key=lambda corner: -corner.response)
-        return np.array([corner.pt for corner in found[:MAX_CORNERS]], np.float32)
+        found = self._fast.detect(patch[rows, columns], mask[rows, columns])
+        best = sorted(found, key=lambda corner: -corner.response)[:MAX_CORNERS]
+        points = [(corner.pt[0] + columns.start, corner.pt[1] + rows.start) for corner in best]
+        return np.array(points, np.float32)
 
 
 def _span(low: float, high: float) -> slice:

@@ -4,7 +4,6 @@ Every spread is a multiple of the person's height, so near and far people behave
 """
 
 import numpy as np
-from filterpy.kalman import predict, update
 
 from detection.boxes import around, centres
 
@@ -24,6 +23,9 @@ class Motion:
     """The state is centre x and y, width, height, and the centre's velocity."""
 
     def __init__(self, box: np.ndarray) -> None:
+        from filterpy import kalman  # a third of a second to import, which a search need not wait
+
+        self._predict, self._update = kalman.predict, kalman.update
         self._state = np.concatenate([centres(box), box[2:], [0, 0]])
         self._covariance = np.diag((np.concatenate([DETECTION_ERROR, START_SPEED]) * box[3]) ** 2)
 
@@ -46,7 +48,9 @@ class Motion:
         transition = np.eye(6)
         transition[0, 4] = transition[1, 5] = seconds
         noise = _PROCESS_NOISE * (seconds * self._state[3] ** 2)
-        self._state, self._covariance = predict(self._state, self._covariance, transition, noise)
+        self._state, self._covariance = self._predict(
+            self._state, self._covariance, transition, noise
+        )
 
     def correct(self, box: np.ndarray, score: float) -> None:
         """Take in a detection. Weak ones are placed less well, and count for less."""
@@ -55,4 +59,6 @@ class Motion:
 
     def _observe(self, measured: np.ndarray, noise: np.ndarray, sees: np.ndarray) -> None:
         noise = noise * self._state[3] ** 2
-        self._state, self._covariance = update(self._state, self._covariance, measured, noise, sees)
+        self._state, self._covariance = self._update(
+            self._state, self._covariance, measured, noise, sees
+        )

@@ -1,7 +1,6 @@
 """From a track's path to a box in every frame."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from tracking.tracklets import BOX, FRAME, SCORE, TIME
 
@@ -10,6 +9,8 @@ SMOOTHING_SECONDS = 0.2
 
 def fill_path(path: np.ndarray) -> np.ndarray:
     """Interpolate the frames that were skipped or hidden, and smooth out the detector's jitter."""
+    from scipy.ndimage import gaussian_filter1d  # slow to import
+
     frames = np.arange(path[0, FRAME], path[-1, FRAME] + 1)
     filled = np.column_stack([np.interp(frames, path[:, FRAME], column) for column in path.T])
     detected = path[path[:, SCORE] > 0]

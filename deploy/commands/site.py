@@ -61,9 +61,7 @@ def run(
         say(f"The site's matcher is {', '.join(loaded.names.values())}.")
     if result.cameras:
         print_run(result)
-        say(
-            f"`retrace tracks --site {shlex.quote(str(site))} --sheet tracks.png` shows who was found."
-        )
+        say(f"To see them: retrace tracks --site {shlex.quote(str(site))} --sheet tracks.png")
 
 
 def print_run(result: "RunResult") -> None:

@@ -35,7 +35,7 @@ def train_detector(
     """Train an ACF detector from annotated images."""
     from detection import training
     from pipeline.annotations import read_boxes, read_crops, read_negatives
-    from pipeline.atomic import replacing
+    from reid.atomic import replacing
 
     def save(model: training.AcfModel) -> None:
         with replacing(out) as draft:

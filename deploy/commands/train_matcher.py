@@ -12,6 +12,7 @@ from deploy.commands.bench import (
     RootOption,
     SeedOption,
 )
+from deploy.commands.options import refuse_overwriting
 from deploy.terminal import JsonFlag, print_json, progress, say
 
 
@@ -33,6 +34,7 @@ def train_matcher(
     import benchmark
     from benchmark.plugins import load_plugin
 
+    refuse_overwriting([out], [dataset, *(plugin or [])])
     for path in plugin or []:
         load_plugin(path)
     data = benchmark.load_dataset(dataset, root, multi_shot=multi_shot)

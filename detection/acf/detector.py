@@ -40,6 +40,9 @@ class AcfDetector:
         self.model = model if isinstance(model, AcfModel) else AcfModel.load(model or SHIPPED_MODEL)
         self.min_height = min_height
         self.max_height = max_height
+        # Once glibc has freed a block this large, it reuses the memory of smaller ones instead of
+        # returning it (see mallopt). That spares every frame thousands of page faults.
+        np.empty(30 << 20, np.uint8)
 
     def detect(self, rgb: np.ndarray) -> Detections:
         """Find the people in an RGB uint8 image of shape (height, width, 3), best first."""

@@ -12,9 +12,9 @@ import av
 import cv2
 import numpy as np
 
-from pipeline.atomic import replacing
 from pipeline.video.pixels import Pixels, Size, check_size
 from pipeline.video.source import check_fps
+from reid.atomic import replacing
 
 _CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".avi": "avi"}
 _BT601 = 6  # the matrix that OpenCV converts with, as numbered by ITU-T H.273
