@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated
@@ -41,6 +42,9 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """Show a bar, moved by calling the yielded function with (done, total or None)."""
+    if not stderr.is_terminal:
+        yield _progress_lines(label)
+        return
     from rich import progress as bars
 
     columns = (
@@ -55,10 +59,22 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
         transient=True,
         refresh_per_second=4,
         redirect_stdout=False,
-        disable=not stderr.is_terminal,
     ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _progress_lines(label: str) -> Callable[[int, int | None], None]:
+    """For a log file, where a bar would be noise: a line every ten seconds."""
+    due = time.monotonic() + 10
+
+    def report(done: int, total: int | None) -> None:
+        nonlocal due
+        if time.monotonic() >= due:
+            due = time.monotonic() + 10
+            notify(f"{label}: {done}" + (f" of {total}" if total else ""))
+
+    return report
 
 
 class NoticeHandler(logging.Handler):

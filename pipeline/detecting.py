@@ -1,18 +1,14 @@
 """Detection in every frame of one source."""
 
 import os
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
-from joblib import cpu_count
 
-from detection import AcfDetector, Detector
+from detection import AcfDetector, Detections, Detector
+from pipeline.camera import detected
 from pipeline.progress import Progress, no_progress, watched
 from pipeline.recordings import Recording
-
-MAX_THREADS = 8
 
 
 def detect_video(
@@ -23,19 +19,11 @@ def detect_video(
 ) -> Iterator[np.ndarray]:
     """Yield each frame's MOTChallenge rows, (n, 7) with id -1, in order.
 
-    Frames are shared among `threads`, all cores by default, so the detector must be thread-safe.
+    `threads` share the frames: by default all cores for an `AcfDetector`, and one for any other.
     """
-    finder = detector or AcfDetector()
-    threads = threads or min(cpu_count(), MAX_THREADS)
-
-    def rows(number: int, rgb: np.ndarray) -> np.ndarray:
-        found = finder.detect(rgb)
-        return np.column_stack([np.full((len(found), 2), (number, -1)), found.boxes, found.scores])
-
-    waiting: deque[Future[np.ndarray]] = deque()
-    with Recording.parse(source).open() as frames, ThreadPoolExecutor(threads) as pool:
-        for frame in watched(frames, progress):
-            waiting.append(pool.submit(rows, frame.number, frame.rgb()))
-            if len(waiting) > 2 * threads:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+    with Recording.parse(source).open() as video:
+        frames = watched(video, progress)
+        for frame, result in detected(frames, detector or AcfDetector(), threads=threads):
+            found = result or Detections.empty()
+            labels = np.full((len(found), 2), (frame.number, -1))
+            yield np.column_stack([labels, found.boxes, found.scores])

@@ -1,7 +1,6 @@
 """The hub: associates the tracklets that cameras send, and stores them."""
 
 import math
-from collections import defaultdict
 
 from msgspec.structs import replace
 
@@ -26,22 +25,22 @@ def associate(associator: Associator, batch: Batch) -> dict[int, int]:
 class Hub:
     def __init__(self, gallery: GalleryWriter, settings: Settings) -> None:
         self._gallery = gallery
+        self._tracking = settings.tracking
         self._crops_per_track = settings.gallery.crops_per_track
-        self._associators: dict[int, Associator] = defaultdict(
-            lambda: build_associator(settings.tracking)
-        )
-        self.latest: dict[int, Batch] = {}
+        self._associators: dict[int, Associator] = {}
+        self.latest: dict[int, Batch] = {}  # each recording's last stored batch, without pieces
 
     def store(self, recording: int, batch: Batch) -> None:
-        decided = associate(self._associators[recording], batch)
-        self._gallery.add(recording, batch, decided, self._crops_per_track)
+        # Put back only once the batch is stored, so that `settle` never meets one that Ctrl-C
+        # left ahead of the gallery.
+        associator = self._associators.pop(recording, None) or build_associator(self._tracking)
+        self._gallery.add(recording, batch, associate(associator, batch), self._crops_per_track)
         self.latest[recording] = replace(batch, pieces=[])
-        if batch.final:
-            del self._associators[recording]
+        if not batch.final:
+            self._associators[recording] = associator
 
     def settle(self) -> None:
         """Give a track to every tracklet that is still waiting, as when a run is cut short."""
         for recording, associator in self._associators.items():
-            if recording in self.latest:
-                decided = associator.decide(math.inf)
-                self._gallery.add(recording, self.latest[recording], decided, self._crops_per_track)
+            decided = associator.decide(math.inf)
+            self._gallery.add(recording, self.latest[recording], decided, self._crops_per_track)

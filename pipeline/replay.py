@@ -1,30 +1,29 @@
 """Stored detections, from any detector, in the place of ours."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from detection import Detections
 from detection.boxes import share_in_frame
-from pipeline.camera import FrameDetector
+from pipeline.camera import DetectedFrame
 from pipeline.mot_frames import rows_by_frame
 from pipeline.video import Frame, Source
 
 WEAK_SHARE = 0.2  # of detections with scores on an unknown scale: those that cannot start a track
 
 
-def replayed(rows: np.ndarray, source: Source) -> FrameDetector:
-    """Serve the MOTChallenge rows of a source, whatever the scale of their scores."""
+def replayed(frames: Iterable[Frame], rows: np.ndarray, source: Source) -> Iterator[DetectedFrame]:
+    """Pair the frames of a source with its MOTChallenge rows, whatever their scale of scores."""
     if len(rows) and (fault := _fault(rows[:, 0], rows[:, 2:6], source)):
         raise ValueError(
             f"The detections do not fit the video: {fault}. They must be "
             "frame,id,left,top,width,height,score, in pixels, with frames from 1."
         )
     by_frame = rows_by_frame(np.column_stack([rows[:, :6], _confidences(rows[:, 6])]))
-
-    def detect(frame: Frame) -> Detections | None:
+    for frame in frames:
         found = by_frame.get(frame.number)
-        return None if found is None else Detections(found[:, 2:6], found[:, 6])
-
-    return detect
+        yield frame, None if found is None else Detections(found[:, 2:6], found[:, 6])
 
 
 def _fault(frames: np.ndarray, boxes: np.ndarray, source: Source) -> str | None:

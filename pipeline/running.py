@@ -146,9 +146,11 @@ def _drive(
     with ExitStack() as stack:
         address = stack.enter_context(private_address())
         receiver, processes = stack.enter_context(Receiver(address)), []
-        for share in _share_out(costs, workers):
+        shares = _share_out(costs, workers)
+        for share in shares:
             recordings = {key: todo[key][0] for key in share}
-            job = Job(address, str(site.matcher_file), settings.model_dump(), recordings)
+            threads = max(cpu_count() // len(shares), 1) if len(share) == 1 else 1
+            job = Job(address, str(site.matcher_file), settings.model_dump(), recordings, threads)
             processes.append(stack.enter_context(start_worker(job)))
         while any(process.poll() is None for process in processes):
             if receiver.receive(hub.store, timeout=0.05):

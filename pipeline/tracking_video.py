@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from detection import Detector
-from pipeline.camera import CameraStages, scheduled
+from pipeline.camera import CameraStages, detected
 from pipeline.hub import associate, build_associator
 from pipeline.messages import unpack_path
 from pipeline.mot import read_mot
@@ -37,14 +37,14 @@ def track_video(
     associator = build_associator(settings.tracking)
     paths: dict[int, bytearray] = defaultdict(bytearray)
     members: dict[int, list[int]] = defaultdict(list)
-    with Recording.parse(source, fps).open() as frames:
+    with Recording.parse(source, fps).open() as video:
+        frames = watched(video, progress)
         if isinstance(detections, np.ndarray):
-            detect = replayed(detections, frames)
+            pairs = replayed(frames, detections, video)
         else:
             detector = detections or settings.detection.build_detector()
-            detect = scheduled(detector, settings.detection.per_second)
-        stages = CameraStages(detect, Matcher(), settings.tracking)
-        for batch in stages.batches(watched(frames, progress)):
+            pairs = detected(frames, detector, settings.detection.per_second)
+        for batch in CameraStages(Matcher(), settings.tracking).batches(pairs):
             for piece in batch.pieces:
                 paths[piece.tracklet] += piece.path
             for tracklet, track in associate(associator, batch).items():

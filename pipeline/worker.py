@@ -1,4 +1,4 @@
-"""A worker process: runs some cameras on one core and sends their batches to the hub."""
+"""A worker process: runs some cameras and sends their batches to the hub."""
 
 import heapq
 import json
@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import cv2
 import msgspec
 
-from pipeline.camera import CameraStages, scheduled
+from pipeline.camera import CameraStages, detected
 from pipeline.messages import Batch
 from pipeline.recordings import Recording
 from pipeline.settings import Settings
@@ -28,6 +28,7 @@ class Job(msgspec.Struct):
     matcher: str
     settings: dict
     recordings: dict[int, Recording]
+    threads: int  # for the detector
 
 
 def work(job: Job) -> None:
@@ -37,9 +38,9 @@ def work(job: Job) -> None:
     matcher.n_jobs = 1
 
     def batches(key: int) -> Iterator[tuple[int, Batch]]:
-        detect = scheduled(detector, settings.detection.per_second)
         with job.recordings[key].open() as source:
-            for batch in CameraStages(detect, matcher, settings.tracking).batches(source):
+            frames = detected(source, detector, settings.detection.per_second, job.threads)
+            for batch in CameraStages(matcher, settings.tracking).batches(frames):
                 batch.problems = source.problems if batch.final else []
                 yield key, batch
 

@@ -36,6 +36,8 @@ def train_detector(
 
     A third of the `windows` show people. Each window takes about 16 kB of memory.
     """
+    if trees < 1 or windows < 100:
+        raise ValueError(f"Training needs 1 tree and 100 windows or more, not {trees}, {windows}.")
     random = np.random.default_rng(seed)
     positives, _ = _sample_people(images, windows // 3, GRID_SLACK, random)
     # Windows well off a person still fire, so the box fit learns from looser ones.

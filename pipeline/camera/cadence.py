@@ -13,6 +13,7 @@ class Cadence:
 
     def is_due(self, time: float) -> bool:
         """Whether to act on the frame at this time. Asking counts as acting."""
+        time = round(time, 3)
         if time < self._next - TOLERANCE:
             return False
         behind = time >= self._next + self._period - TOLERANCE

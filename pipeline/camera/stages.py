@@ -1,10 +1,11 @@
-"""One camera's stages, from frames to batches of described tracklets."""
+"""One camera's stages, from detected frames to batches of described tracklets."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
-from detection import Detections, Detector
+from detection import Detections
 from pipeline.camera.cadence import Cadence
 from pipeline.camera.crops import CropPicker, decode_crop
+from pipeline.camera.detection_stage import DetectedFrame
 from pipeline.messages import Batch, Piece, pack_vector
 from pipeline.settings import TrackingSettings
 from pipeline.video import Frame
@@ -13,21 +14,11 @@ from tracking import Tracker, TrackletRecorder
 
 BATCHES_PER_SECOND = 1
 
-FrameDetector = Callable[[Frame], Detections | None]
-"""Gives a frame's detections, or None to leave that frame to the tracker."""
-
-
-def scheduled(detector: Detector, per_second: float) -> FrameDetector:
-    """Run a detector a few times a second. Each camera needs its own schedule."""
-    cadence = Cadence(per_second)
-    return lambda frame: detector.detect(frame.rgb()) if cadence.is_due(frame.time) else None
-
 
 class CameraStages:
     """Follows the people in one recording. It knows nothing of sockets or of the store."""
 
-    def __init__(self, detect: FrameDetector, matcher: Matcher, settings: TrackingSettings) -> None:
-        self._detect = detect
+    def __init__(self, matcher: Matcher, settings: TrackingSettings) -> None:
         self._matcher = matcher
         self._tracker = Tracker(settings.patience)
         self._recorder = TrackletRecorder()
@@ -36,22 +27,21 @@ class CameraStages:
         self._batch_cadence = Cadence(BATCHES_PER_SECOND)
         self._alive: set[int] = set()
 
-    def batches(self, frames: Iterable[Frame]) -> Iterator[Batch]:
+    def batches(self, frames: Iterable[DetectedFrame]) -> Iterator[Batch]:
         """A batch for each second of the frames, and a final one that ends every tracklet."""
         number, time, tracked_until = 0, 0.0, -1.0
-        for frame in frames:
+        for frame, detections in frames:
             # To the millisecond, so that the container's clock makes no difference to the tracks.
             number, time = frame.number, round(frame.time, 3)
             frame.time = time
             if time > tracked_until:
                 tracked_until = time
-                self._track(frame)
+                self._track(frame, detections)
             if self._batch_cadence.is_due(time):
                 yield Batch(number, time, self._pieces(final=False))
         yield Batch(number, time, self._pieces(final=True), final=True)
 
-    def _track(self, frame: Frame) -> None:
-        detections = self._detect(frame)
+    def _track(self, frame: Frame, detections: Detections | None) -> None:
         if self._flow_cadence.is_due(frame.time) or detections is not None:
             anyone = self._alive or detections
             tracked = self._tracker.update(frame.time, frame.grey() if anyone else None, detections)

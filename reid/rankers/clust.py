@@ -36,17 +36,18 @@ class ClusterRanker(Ranker):
 
 def _k_means(vectors: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Lloyd's algorithm from the given assignment. Clusters that fall empty are dropped."""
-    mean = vectors.mean(axis=0, dtype=np.float64)
-    centred = vectors - mean
+    centred = vectors - vectors.mean(axis=0, dtype=np.float64)
     for _ in range(MAX_ITERATIONS):
         in_use, labels = np.unique(labels, return_inverse=True)
         members = labels == np.arange(len(in_use))[:, None]
-        centres = members / members.sum(axis=1, keepdims=True) @ centred
+        shares = members / members.sum(axis=1, keepdims=True)
+        centres = shares @ centred
         nearest = np.argmax(centred @ centres.T - np.vecdot(centres, centres) / 2, axis=1)
         if np.array_equal(nearest, labels):
             break
         labels = nearest
-    return centres + mean
+    # Not centres + mean, whose rounding takes empty bins below zero, where χ² kernels refuse them.
+    return shares @ vectors
 
 
 def stack(sets: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

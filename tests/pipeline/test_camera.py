@@ -1,5 +1,7 @@
 """A camera's stages on pixels, with the real detector, tracker and matcher."""
 
+from itertools import repeat
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from detection import AcfDetector, Detections
 from detection.boxes import crop, iou
 from pipeline import Settings, track_video
-from pipeline.camera import CameraStages, scheduled
+from pipeline.camera import CameraStages, detected
 from pipeline.camera.cadence import Cadence
 from pipeline.camera.crops import CropPicker, choose_varied, decode_crop
 from pipeline.simulator import Occluder, Scene, Walker
@@ -18,9 +20,10 @@ from tracking import TrackedBoxes
 STROLL = Scene([Walker(1, [(0, 60, 300), (5, 580, 300)])])
 
 
-def pieces_of(frames, detect=None):
-    stages = CameraStages(detect or scheduled(AcfDetector(), 5), Matcher(), Settings().tracking)
-    return [piece for batch in stages.batches(frames) for piece in batch.pieces]
+def pieces_of(frames, found=None, threads=None):
+    pairs = zip(frames, repeat(found)) if found else detected(frames, AcfDetector(), 5, threads)
+    batches = CameraStages(Matcher(), Settings().tracking).batches(pairs)
+    return [piece for batch in batches for piece in batch.pieces]
 
 
 def ids_on(rows, truth, person):
@@ -56,6 +59,11 @@ def test_timestamps_rounded_to_milliseconds_give_the_same_tracks():
     assert pieces_of(rounded) == expected
 
 
+def test_detecting_ahead_in_threads_changes_nothing():
+    frames = list(STROLL.frames(3, 30))
+    assert pieces_of(frames, threads=4) == pieces_of(frames, threads=1) != []
+
+
 def test_a_video_with_nobody_gives_no_rows(tmp_path, write_scene):
     assert track_video(write_scene(tmp_path / "empty.mp4", Scene([]), 2)).shape == (0, 7)
 
@@ -86,7 +94,7 @@ def test_boxes_off_the_frame_or_tiny_leave_the_others_their_own_descriptors():
     red, blue = [20, 40, 40, 100], [220, 40, 40, 100]
     boxes = np.array([red, [900, 40, 40, 100], blue, [5, 5, 1, 1], [290, 5, 2, 2], [9, 9, 0, 0]])
     frames = [Frame.from_array(rgb, number, number / 10) for number in range(1, 6)]
-    pieces = pieces_of(frames, lambda frame: Detections(boxes.astype(float), np.full(6, 0.9)))
+    pieces = pieces_of(frames, Detections(boxes.astype(float), np.full(6, 0.9)))
     vectors = {piece.tracklet: piece.unpack()[1] for piece in pieces}
     assert [len(vectors[tracklet]) for tracklet in range(1, 6)] == [3, 0, 3, 3, 3]
     expected = Matcher().describe([crop(rgb, np.array(red)), crop(rgb, np.array(blue))])

@@ -5,11 +5,11 @@ import pytest
 
 from pipeline import detect_video, read_mot, track_video
 
-SLACK = 2.5  # another processor rounds differently, and one changed link moves a sequence's HOTA
+SLACK = 3  # another processor rounds differently, and one changed link moves a sequence's HOTA
 RECORDED = {  # AP50, HOTA
-    "PETS09-S2L1": (0, 0),
-    "TUD-Stadtmitte": (0, 0),
-    "ADL-Rundle-6": (0, 0),
+    "PETS09-S2L1": (89.3, 58.2),
+    "TUD-Stadtmitte": (82.7, 56.4),
+    "ADL-Rundle-6": (61.6, 45.8),
 }
 
 

@@ -33,6 +33,11 @@ def test_aver_is_the_distance_of_the_means():
     )
 
 
+def test_centres_of_sparse_histograms_are_not_negative():
+    histograms = np.random.default_rng(0).normal(-1, 1, (60, 500)).clip(0).astype(np.float32)
+    assert build_ranker("rnp").pool(histograms).min() == 0
+
+
 def test_clusters_are_a_fixed_point_of_k_means():
     vectors = np.random.default_rng(0).random((80, 5))
     centres = build_ranker("rnp").pool(vectors)
