@@ -31,7 +31,7 @@ def speed(
         "Decoding alone, one core (D)": speeds.decode,
         "Detector, one core": speeds.detect,
         "Detector from 100 px, one core": speeds.detect_from_100_px,
-        f"Run of {cameras} cameras, start-up included": speeds.run,
+        f"Run of {cameras} camera{'s' * (cameras > 1)}, start-up included": speeds.run,
     }
     rows = [(work, f"{rate:.0f}", f"{rate / speeds.decode:.2f} D") for work, rate in rates.items()]
     print_table(["Work", "Frames a second", "Relative"], rows)
