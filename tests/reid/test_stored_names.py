@@ -28,7 +28,7 @@ VERSION_1 = {
         "fda": "n_components shrinkage components_",
         "lfda": "n_components shrinkage neighbours components_",
         "mfa": "n_components ridge components_",
-        "xqda": "ridge components_",
+        "xqda": "ridge components_ is_negative_",
         "kissme": f"{FULL_SPACE} shrinkage negative_weight",
         "itml": f"{FULL_SPACE} strictness max_updates tolerance",
         "lmnn": "max_iter first_step growth components_",
