@@ -56,7 +56,8 @@ def _drawable(items: Sequence) -> Sequence:
 
 def _caption(track: Track) -> str:
     seen = f"{format_time(track.start)} - {format_time(track.end)}"
-    return f"track {track.id}\n{track.camera[:18]}\n{seen}"
+    name = track.camera if len(track.camera) <= 17 else f"{track.camera[:8]}…{track.camera[-8:]}"
+    return f"track {track.id}\n{name}\n{seen}"
 
 
 def _font() -> ImageFont.FreeTypeFont:

@@ -75,7 +75,9 @@ class VideoFile(Source):
         check_size(self.size, self.path)
         own_fps = _frame_rate(stream)
         self.fps = self._fixed_fps or own_fps
-        seconds = (self._container.duration or 0) / av.time_base
+        # A duration guessed from a header's bit rate can be out by a factor of a hundred.
+        guessed = self._container.duration_estimation_method == "bitrate"
+        seconds = 0 if guessed else (self._container.duration or 0) / av.time_base
         self.frame_count = stream.frames or round(seconds * own_fps) or None
 
     def _frames(self, decoded: Iterator[av.VideoFrame]) -> Iterator[Frame]:

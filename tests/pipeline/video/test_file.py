@@ -268,3 +268,14 @@ def test_frames_above_the_pixel_limit(encode, tmp_path):
     for path in (tmp_path / "huge.y4m", jpegs, stretched):
         with pytest.raises(ValueError, match="8192×8192"):
             open_source(path)
+
+
+def test_a_bare_streams_length_is_not_guessed_from_its_bit_rate(tmp_path):
+    with av.open(tmp_path / "bare.mpg", "w", format="mpeg1video") as container:
+        rates = {"maxrate": "100M", "minrate": "0", "bufsize": "8M"}
+        stream = container.add_stream("mpeg1video", 25, rates, width=64, height=48)
+        for frame in [*(av.VideoFrame(64, 48) for _ in range(500)), None]:
+            container.mux(stream.encode(frame))
+    with open_source(tmp_path / "bare.mpg") as source:
+        assert source.frame_count is None
+        assert len(list(source)) == 500
