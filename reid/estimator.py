@@ -31,6 +31,13 @@ class Estimator:
                 setattr(self, outer, value)
         return self
 
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags, TransformerTags
+
+        transformer = TransformerTags() if hasattr(self, "transform") else None
+        needs_fit = getattr(self, "needs_fit", False)
+        return Tags(None, TargetTags(False), transformer, requires_fit=needs_fit)
+
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={v!r}" for name, v in self.get_params(deep=False).items())
         return f"{type(self).__name__}({settings})"

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from copy import copy
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from reid import matcher_file
 from reid.estimator import Estimator
+from reid.features.base import Feature, Images, image_at
 from reid.metrics import Metric, Samples
 from reid.metrics.labels import check_labels
 from reid.metrics.samples import as_samples
@@ -19,10 +20,6 @@ from reid.parts import BUILDERS, is_ready, name_of, unfitted
 from reid.rankers import Ranker
 from reid.rankers.base import checked_sets
 
-if TYPE_CHECKING:
-    from reid.features import Feature
-
-Images = Sequence[np.ndarray] | np.ndarray
 Features = np.ndarray | Samples
 Sets = Sequence[np.ndarray]
 
@@ -48,7 +45,7 @@ class Matcher(Estimator):
 
     def __init__(
         self,
-        feature: "str | Feature" = "lomo",
+        feature: str | Feature = "lomo",
         metric: str | Metric = "cosine",
         ranker: str | Ranker = "aver",
         pca: int | None = None,
@@ -71,7 +68,7 @@ class Matcher(Estimator):
 
     def set_params(self, **settings: Any) -> Self:
         """Change settings, and forget whatever was learned under the old ones."""
-        if "feature__n_jobs" in settings:
+        if "feature__n_jobs" in settings and "feature" not in settings:
             self.n_jobs = settings.pop("feature__n_jobs")
         self.random_state = settings.get("random_state", self.random_state)
         given = BUILDERS.keys() & settings
@@ -195,7 +192,7 @@ class Matcher(Estimator):
         batches = []
         for start in range(0, max(count, 1), IMAGES_PER_BATCH):
             rows = range(start, min(start + IMAGES_PER_BATCH, count))
-            features = self.feature.transform([images[row] for row in rows])
+            features = self.feature.transform([image_at(images, row) for row in rows])
             batches.append(self.embed(features, None if views is None else views[rows]))
         return np.concatenate(batches)
 
@@ -216,10 +213,9 @@ class Matcher(Estimator):
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file that every later release can load. A failed write changes nothing."""
         self._refuse_conflict()
-        contents = self._contents()
-        if not all(map(is_ready, contents.values())):
+        if not self.__sklearn_is_fitted__():
             raise ValueError(self._not_fitted)
-        matcher_file.write(Path(path), contents, self._names)
+        matcher_file.write(Path(path), self._contents(), self._names)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -236,6 +232,9 @@ class Matcher(Estimator):
         matcher.normaliser_, matcher._names = normaliser, names
         return matcher
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(map(is_ready, self._contents().values()))
+
     def _contents(self) -> dict[str, Any]:
         normaliser = self.normaliser_ or self._new_normaliser()
         return {
@@ -247,6 +246,10 @@ class Matcher(Estimator):
         }
 
     def _part(self, kind: str, given: Any) -> Any:
+        if isinstance(given, type) or not (isinstance(given, str) or hasattr(given, "get_params")):
+            raise ValueError(
+                f"{kind}={given!r} is not possible; give a name, or the result of build_{kind}."
+            )
         if not isinstance(given, str):
             return given
         part = BUILDERS[kind](given)

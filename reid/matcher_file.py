@@ -10,7 +10,9 @@ import hashlib
 import json
 import zipfile
 import zlib
+from lzma import LZMAError
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -81,8 +83,8 @@ class _Refusal(ValueError):
 
 # What zipfile, json, NumPy and the constructors raise on bytes or values that make no sense.
 _DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
-    *(ValueError, LookupError, TypeError, AttributeError),
+    *(zipfile.BadZipFile, zlib.error, LZMAError, EOFError, OSError, RuntimeError, MemoryError),
+    *(ValueError, LookupError, TypeError, AttributeError, SyntaxError, TokenError),
 )
 
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reid.metrics.labels import known_labels
+
 BLOCK_DISTANCES = 2**25
 """The block of `score_vectors`: 128 MB in single precision, of which it holds up to three."""
 
@@ -189,12 +191,13 @@ def _checked_rows(blocks: Iterable[np.ndarray], probes: int, gallery: int) -> It
 
 def _shared_codes(probes: ArrayLike, gallery: ArrayLike, what: str) -> list[np.ndarray]:
     """Both lists of labels as integers, equal where the labels are."""
-    probes, gallery = np.asarray(probes), np.asarray(gallery)
-    if probes.ndim != 1 or gallery.ndim != 1:
+    if np.ndim(probes) != 1 or np.ndim(gallery) != 1:
         raise ValueError(
             f"Give {what} as flat lists with one label an item; "
-            f"got shapes {probes.shape} and {gallery.shape}."
+            f"got shapes {np.shape(probes)} and {np.shape(gallery)}."
         )
+    probes = known_labels(probes, f"probe {what}")
+    gallery = known_labels(gallery, f"gallery {what}")
     codes = np.unique(np.concatenate([probes, gallery]), return_inverse=True)[1]
     return np.split(codes, [len(probes)])
 

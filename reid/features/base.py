@@ -83,11 +83,6 @@ class Feature(Estimator):
     def fit_transform(self, images: Images, y: object = None) -> np.ndarray:
         return self.fit(images, y).transform(images)
 
-    def __sklearn_tags__(self) -> object:
-        from sklearn.utils import Tags, TargetTags, TransformerTags
-
-        return Tags(None, TargetTags(False), TransformerTags(), requires_fit=self.needs_fit)
-
     def _in_threads(self, work: Callable[[int], Result], tasks: range) -> list[Result]:
         if len(tasks) < 2 or self.n_jobs == 1:
             return [work(task) for task in tasks]
@@ -97,12 +92,7 @@ class Feature(Estimator):
             return list(pool.map(work, tasks))
 
     def _resized(self, images: Images, index: int) -> np.ndarray:
-        image = np.asarray(images[index])
-        if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-            raise ValueError(
-                f"Image {index} is {image.dtype} of shape {image.shape}; give a sequence of "
-                "RGB uint8 arrays of shape (height, width, 3), each at least 1×1."
-            )
+        image = image_at(images, index)
         if image.shape[:2] == (HEIGHT, self.width):
             return np.array(image, order="C")  # one array type, so kernels compile once
         size = (self.width, HEIGHT)
@@ -127,6 +117,21 @@ class Feature(Estimator):
             raise ValueError(
                 f"n_jobs={jobs!r} is not possible; give a number of threads, or None for all cores."
             )
+
+
+def image_at(images: Images, index: int) -> np.ndarray:
+    """The image at this position, known to be an RGB uint8 array."""
+    given = getattr(images, "iloc", images)[index]  # a pandas column is otherwise indexed by label
+    # Pillow would clip its 16-bit, 32-bit and floating-point modes, so those are refused below.
+    if isinstance(given, Image.Image) and not given.mode.startswith(("I", "F")):
+        given = given.convert("RGB")
+    image = np.asarray(given)
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise ValueError(
+            f"Image {index} is {image.dtype} of shape {image.shape}; give a sequence of "
+            "RGB uint8 arrays of shape (height, width, 3), each at least 1×1."
+        )
+    return image
 
 
 def check_range(name: str, value: object, allowed: range) -> None:

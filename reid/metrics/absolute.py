@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from reid.metrics.pairwise import blocks
+from reid.metrics.pairwise import blocks, origin_within
 
 BAND = 256
 
@@ -84,7 +84,7 @@ def score_all_pairs(
     A: np.ndarray, B: np.ndarray, weights: np.ndarray, score: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """score(|a − b|·weights) for every row a of A and b of B; the weights are (d, k)."""
-    origin = A[0]
+    origin = origin_within(A)
     A, B = (A - origin).astype(np.float32), (B - origin).astype(np.float32)
     weights = weights.astype(np.float32)
     result = np.empty((len(A), len(B)))

@@ -74,6 +74,11 @@ class Metric(Estimator):
                 f"Cannot compare vectors of lengths {first.shape[1]} and {second.shape[1]}; "
                 "embed both with the same metric."
             )
+        if self._embedded_length not in (None, first.shape[1]):
+            raise ValueError(
+                f"{type(self).__name__} compares vectors of length {self._embedded_length}, not "
+                f"{first.shape[1]}; pass features through its transform, or a matcher's embed."
+            )
         return in_blocks(self._compare, first, second)
 
     def distances(
@@ -85,6 +90,11 @@ class Metric(Estimator):
     ) -> np.ndarray:
         """Distances (len(X), len(Z)) between two sets of features."""
         return self.compare(self.transform(X, cameras_x), self.transform(Z, cameras_z))
+
+    @property
+    def _embedded_length(self) -> int | None:
+        """The length of the output of `transform`, where the learned state tells it."""
+        return None
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
         raise NotImplementedError
@@ -105,6 +115,10 @@ class LinearMetric(Metric):
 
     components_: np.ndarray
 
+    @property
+    def _embedded_length(self) -> int:
+        return self.components_.shape[1]
+
     def _embed(self, samples: Samples, cameras: np.ndarray | None) -> np.ndarray:
         return samples.values @ self.components_
 
@@ -115,6 +129,10 @@ class FullSpaceMetric(Metric):
     Test vectors lie largely outside that span, so a vector maps to M^½x and keeps its length d.
     M^½ is held as `gain_`·I + `axes_`·diag(`extra_gains_`)·`axes_`ᵀ.
     """
+
+    @property
+    def _embedded_length(self) -> int:
+        return self.n_features_in_
 
     def _set_matrix(self, samples: Samples, inside: np.ndarray, outside: float) -> None:
         """Adopt M from its block in span coordinates, less any negative part, and its remainder."""

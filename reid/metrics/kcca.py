@@ -46,7 +46,7 @@ class KCCA(KernelMetric):
     def _learn(self, samples: Samples, labels: Labels) -> None:
         random = np.random.default_rng(self.random_state)
         in_second, self.in_second_view_ = labels.two_views(random)
-        self.cameras_ = labels.camera_names[: len(self.in_second_view_)].astype(str)
+        self.cameras_ = _as_text(labels.camera_names[: len(self.in_second_view_)])
         pairs = _matched_pairs(labels.people, in_second, random)
         self._remember(samples[pairs.T.ravel()])
 
@@ -85,8 +85,9 @@ class KCCA(KernelMetric):
     def _embed(self, samples: Samples, cameras: np.ndarray | None) -> np.ndarray:
         shares = np.full((2, len(samples)), 0.5)
         if cameras is not None:
+            names = _as_text(cameras)
             for name, in_second in zip(self.cameras_, self.in_second_view_, strict=True):
-                shares[:, cameras.astype(str) == name] = [[not in_second], [in_second]]
+                shares[:, names == name] = [[not in_second], [in_second]]
         result = np.zeros((len(samples), self.offsets_.shape[1]))
         for view, training in enumerate(self._views()):
             rows = np.flatnonzero(shares[view])
@@ -102,6 +103,13 @@ class KCCA(KernelMetric):
 
     def _compare(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         return cosine(A, B)
+
+
+def _as_text(cameras: np.ndarray) -> np.ndarray:
+    """Camera names, in which 1.0, as a table of floats holds it, is camera 1."""
+    return np.array(
+        [f"{name:.17g}" if isinstance(name, float) else name for name in cameras.tolist()], str
+    )
 
 
 def _matched_pairs(

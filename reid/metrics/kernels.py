@@ -9,8 +9,10 @@ Each follows from the Gram matrix or the χ² matrix, which `Samples` share.
 """
 
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack, qr
 from scipy.spatial.distance import squareform
 
@@ -100,6 +102,18 @@ class KernelMetric(Metric):
     @property
     def needs_non_negative(self) -> bool:
         return self.kernel.startswith("chi2")
+
+    def fit(self, X: ArrayLike | Samples, y: ArrayLike, cameras: ArrayLike | None = None) -> Self:
+        # The vectors are kept, so the caller's later changes to the array must not reach them.
+        return super().fit(X if isinstance(X, Samples) else np.array(X), y, cameras)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out the pool that the training vectors came from, which may be far larger."""
+        return {name: value for name, value in vars(self).items() if name != "_training"}
+
+    @property
+    def _embedded_length(self) -> int:
+        return self.coefficients_.shape[-1]
 
     @cached_property
     def _training(self) -> Samples:

@@ -13,6 +13,22 @@ def check_labels(labels: ArrayLike, count: int, name: str) -> np.ndarray:
     return values
 
 
+def known_labels(labels: ArrayLike, name: str) -> np.ndarray:
+    """Flat labels as an array. Missing ones are refused, or they would all pass as one label."""
+    values = np.asarray(labels)
+    if values.dtype.kind in "biu":
+        return values
+    # Read from `labels`, since NumPy turns a NaN in a list of text into "nan".
+    items = np.asarray(labels, object).tolist()
+    for index, label in enumerate(items):
+        same = label == label  # false for NaN, and no boolean at all for pandas' NA
+        if label is None or not (isinstance(same, bool | np.bool_) and same):
+            raise ValueError(
+                f"Entry {index} of the {name} is {label}; give it a label, or leave that item out."
+            )
+    return np.array(items) if values.dtype == object else values
+
+
 def members(groups: np.ndarray, count: int = 0) -> list[np.ndarray]:
     """The rows of each of at least `count` groups, numbered from 0."""
     ends = np.cumsum(np.bincount(groups, minlength=count))
@@ -34,7 +50,8 @@ class Labels:
     """
 
     def __init__(self, people: ArrayLike, cameras: ArrayLike | None, count: int) -> None:
-        names, self.people = np.unique(check_labels(people, count, "people"), return_inverse=True)
+        check_labels(people, count, "people")
+        names, self.people = np.unique(known_labels(people, "people"), return_inverse=True)
         self.people_count = len(names)
         if not 2 <= len(names) < count:
             raise ValueError(
@@ -44,7 +61,8 @@ class Labels:
         self.cameras: np.ndarray | None = None
         self.camera_names = np.empty(0, str)
         if cameras is not None:
-            cameras = check_labels(cameras, count, "cameras")
+            check_labels(cameras, count, "cameras")
+            cameras = known_labels(cameras, "cameras")
             self.camera_names, numbers = np.unique(cameras, return_inverse=True)
             if len(np.unique(self.people * count + numbers)) > len(names):
                 self.cameras = numbers

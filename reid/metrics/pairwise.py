@@ -49,9 +49,13 @@ def products_to_squared_distances(
     return np.maximum(matrix, 0, out=matrix)
 
 
+def origin_within(A: np.ndarray) -> np.ndarray:
+    """A finite point in the data. From there, a large shared offset cannot cancel the digits."""
+    return np.where(np.isfinite(A[0]), A[0], 0)
+
+
 def euclidean(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    # Moving the origin into the data keeps a large shared offset from cancelling the digits.
-    origin = A[0].astype(np.float64)
+    origin = origin_within(A).astype(np.float64)
     A, B = A - origin, B - origin
     squared = products_to_squared_distances(A @ B.T, squared_norms(A), squared_norms(B))
     return np.sqrt(squared, out=squared)

@@ -51,6 +51,10 @@ class PRDC(Metric):
         self.tolerance = tolerance
         self.random_state = random_state
 
+    @property
+    def _embedded_length(self) -> int:
+        return self.n_features_in_
+
     def _learn(self, samples: Samples, labels: Labels) -> None:
         random = np.random.default_rng(self.random_state)
         positives, negatives = labels.sample_pairs(self.negative_ratio, random)

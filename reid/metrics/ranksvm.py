@@ -44,6 +44,10 @@ class RankSVM(Metric):
         self.tolerance = tolerance
         self.random_state = random_state
 
+    @property
+    def _embedded_length(self) -> int:
+        return self.n_features_in_
+
     def _learn(self, samples: Samples, labels: Labels) -> None:
         in_second, _ = labels.two_views(np.random.default_rng(self.random_state))
         seen_twice = np.intersect1d(labels.people[in_second], labels.people[~in_second])

@@ -38,6 +38,10 @@ class SVMML(Metric):
         self.cross_penalty = cross_penalty
         self.max_iter = max_iter
 
+    @property
+    def _embedded_length(self) -> int:
+        return 1 + len(self.cross_) + self.n_features_in_
+
     def _learn(self, samples: Samples, labels: Labels) -> None:
         # Long or off-centre vectors saturate the loss, and the descent then falls short of L2.
         self.mean_ = samples.values.mean(axis=0, dtype=np.float64)

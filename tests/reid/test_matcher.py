@@ -6,6 +6,9 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.decomposition import PCA
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
+from sklearn.utils.validation import check_is_fitted
 
 from reid import Matcher
 from reid import matcher as matcher_module
@@ -189,3 +192,40 @@ def test_impossible_matchers_are_named(settings, message):
 def test_importing_the_package_or_the_scores_loads_nothing_heavy():
     code = "import sys, reid.scores; print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_grid_search_tunes_a_matcher():
+    matcher = Matcher(TwoBlocks())
+    with pytest.raises(NotFittedError):
+        check_is_fitted(matcher)
+    grid = {"metric": ["l2", "xqda"], "pca": [1, None]}
+    search = GridSearchCV(matcher, grid, cv=2, scoring=lambda m, X, y: rank1(m, m.describe(X)))
+    search.fit(outfits(), PEOPLE, cameras=CAMERAS)
+    assert search.best_params_["pca"] is None
+    check_is_fitted(search.best_estimator_)
+
+
+def test_threads_reach_a_feature_that_is_set_with_them():
+    assert Matcher().set_params(feature="whos", feature__n_jobs=1).n_jobs == 1
+
+
+def test_a_shuffled_pandas_column_is_read_by_position():
+    class Column(dict):
+        iloc = property(lambda self: list(self.values()))
+
+    crops, feature = outfits()[:3], TwoBlocks()
+    column = Column(zip([2, 0, 1], crops, strict=True))
+    np.testing.assert_array_equal(feature.transform(column), feature.transform(crops))
+    np.testing.assert_array_equal(Matcher().describe(column), Matcher().describe(crops))
+
+
+def test_a_bad_image_is_numbered_in_the_whole_list(monkeypatch):
+    monkeypatch.setattr(matcher_module, "IMAGES_PER_BATCH", 2)
+    with pytest.raises(ValueError, match="Image 5 is"):
+        Matcher().describe([*outfits()[:5], None])
+
+
+@pytest.mark.parametrize("part", [None, TwoBlocks])
+def test_a_part_that_is_no_estimator_is_named(part):
+    with pytest.raises(ValueError, match=r"feature=.* is not possible"):
+        Matcher(part)

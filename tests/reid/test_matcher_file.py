@@ -217,3 +217,13 @@ def test_the_size_limit_counts_unpacked_bytes_and_holds_for_saving_too(path, mon
         Matcher.load(path)
     with pytest.raises(ValueError, match="over the limit of 10,000"):
         Matcher(pca=5).fit_features(np.tile(X, 100), PEOPLE).save(path)
+
+
+def test_damage_to_a_long_array_is_named_though_its_checksum_comes_later(path):
+    Matcher(pca=2).fit_features(np.tile(X, 3000), PEOPLE).save(path)
+    intact = path.read_bytes()
+    header, method = intact.index(b"{'descr'"), intact.rindex(b"PK\x01\x02") + 10
+    for at, value in [(header, b"("), (header + 11, b","), (method, bytes([zipfile.ZIP_LZMA]))]:
+        path.write_bytes(intact[:at] + value + intact[at + 1 :])
+        with pytest.raises(ValueError, match="is damaged"):
+            Matcher.load(path)

@@ -137,3 +137,13 @@ def test_bad_input_is_named(arguments, message):
 def test_ranks_count_from_one():
     with pytest.raises(ValueError, match="from 1; got 0"):
         ranked([1]).rank(0)
+
+
+@pytest.mark.parametrize("missing", [np.nan, None])
+def test_unlabelled_items_do_not_match_each_other(missing):
+    with pytest.raises(ValueError, match="Entry 1 of the probe people"):
+        score(np.eye(2), [1, missing], [1, missing])
+
+
+def test_a_column_of_objects_matches_plain_labels():
+    assert score([[0.1, 0.2]], np.array(["2"], object), [1, 2]).first_match.tolist() == [2]

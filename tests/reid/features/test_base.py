@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from PIL import Image
 from sklearn.pipeline import make_pipeline
 
 from reid.features import Feature, build_feature
@@ -75,3 +76,14 @@ def test_a_feature_is_a_scikit_learn_transformer():
 def test_describing_an_image_that_was_not_resized_is_refused():
     with pytest.raises(ValueError, match="call transform"):
         build_feature("whos").describe(IMAGE)
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L", "P", "HSV", "YCbCr"])
+def test_a_pillow_image_is_described_by_its_colours(mode):
+    image = Image.new("RGB", (4, 4), (153, 153, 153)).convert(mode)
+    np.testing.assert_allclose(Pixels().transform([image]), 153, atol=1)
+
+
+def test_a_16_bit_pillow_image_is_not_clipped():
+    with pytest.raises(ValueError, match="Image 0 is uint16"):
+        Pixels().transform([Image.new("I;16", (4, 4), 4000)])

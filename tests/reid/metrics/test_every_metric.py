@@ -1,5 +1,6 @@
 """What must hold for every registered metric."""
 
+import pickle
 import subprocess
 import sys
 import tracemalloc
@@ -7,6 +8,9 @@ import tracemalloc
 import numpy as np
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from reid.metrics import METRICS, Samples, build_metric, chi2, pairwise, samples
 from reid.metrics.chi2 import chi2_distances
@@ -261,3 +265,61 @@ def test_the_fixed_metrics_load_nothing_heavy():
         "print({'numba', 'scipy', 'sklearn'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
+
+
+def test_a_metric_can_end_a_scikit_learn_pipeline(name, fitted, unseen):
+    X, y, cameras = two_views()
+    pipeline = make_pipeline(build_metric(name))
+    if name in LEARNERS:
+        with pytest.raises(NotFittedError):
+            check_is_fitted(pipeline)
+    pipeline.fit(X, y, **{f"{pipeline.steps[0][0]}__cameras": cameras})
+    np.testing.assert_allclose(pipeline.transform(unseen), fitted.transform(unseen))
+
+
+def test_changing_the_training_array_afterwards_changes_nothing(name, fitted, unseen):
+    X, y, cameras = two_views()
+    metric = build_metric(name).fit(X, y, cameras)
+    X[:] = 0
+    np.testing.assert_allclose(metric.transform(unseen), fitted.transform(unseen))
+
+
+def test_a_pickle_for_joblib_leaves_the_pool_behind(unseen):
+    X, y, _ = two_views(300)
+    rows = np.flatnonzero(y < 10)
+    metric = build_metric("nfst-exp").fit(Samples(X)[rows], y[rows])
+    pickled = pickle.dumps(metric)
+    assert len(pickled) < 2 * X[rows].nbytes
+    np.testing.assert_allclose(pickle.loads(pickled).transform(unseen), metric.transform(unseen))
+
+
+def test_vectors_that_it_did_not_embed_are_not_compared(name, fitted, unseen):
+    longer = np.tile(fitted.transform(unseen), 2)
+    if name in LEARNERS:
+        with pytest.raises(ValueError, match=f"not {longer.shape[1]}; pass features through"):
+            fitted.compare(longer, longer)
+    else:
+        assert fitted.compare(longer, longer).shape == (12, 12)
+
+
+def test_a_vector_of_nan_spoils_only_its_own_distances(fitted, unseen):
+    vectors = fitted.transform(unseen)
+    expected = fitted.compare(vectors[1:6], vectors[6:])
+    vectors[0] = np.nan
+    found = fitted.compare(vectors[:6], vectors[6:])[1:]
+    np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-6)
+
+
+def test_centred_and_zero_vectors_have_finite_distances(fitted, unseen):
+    vectors = fitted.transform(unseen)
+    centred = np.vstack([0 * vectors[:2], vectors - vectors.mean(axis=0)])
+    assert np.isfinite(fitted.compare(centred, centred)).all()
+
+
+@pytest.mark.parametrize(("fitted_as", "given_as"), [(int, float), (float, int), (float, str)])
+def test_kcca_knows_a_camera_in_any_type(unseen, fitted_as, given_as):
+    X, y, cameras = two_views()
+    views = np.arange(len(unseen)) % 2
+    expected = build_metric("kcca-exp").fit(X, y, cameras).transform(unseen, views)
+    metric = build_metric("kcca-exp").fit(X, y, cameras.astype(fitted_as))
+    np.testing.assert_allclose(metric.transform(unseen, views.astype(given_as)), expected)

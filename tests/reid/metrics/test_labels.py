@@ -1,6 +1,7 @@
 from itertools import combinations
 
 import numpy as np
+import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
@@ -54,3 +55,13 @@ def test_without_cameras_each_person_is_halved():
     in_second, halves = Labels(people, None, 8).two_views(np.random.default_rng(0))
     assert np.bincount(people, in_second).tolist() == [2, 1, 0]
     assert len(halves) == 0
+
+
+@pytest.mark.parametrize(
+    "labels", [[1, 1, np.nan, 2], ["a", "a", None, "b"], ["a", "a", np.nan, "b"]]
+)
+def test_a_missing_label_is_named(labels):
+    with pytest.raises(ValueError, match="Entry 2 of the people"):
+        Labels(labels, None, 4)
+    with pytest.raises(ValueError, match="Entry 2 of the cameras"):
+        Labels([0, 0, 1, 1], labels, 4)
