@@ -54,7 +54,7 @@ def _null_directions(
     """An orthonormal basis of the null space, or None if it has fewer than c − 1 dimensions."""
     indicators = people[:, None] == np.arange(people.max() + 1)
     rank = len(triangle)
-    interpolants = linalg.solve_triangular(triangle, indicators[:rank], lower=True)
+    interpolants = linalg.solve_triangular(triangle, indicators[:rank].astype(float), lower=True)
     if not np.allclose(dependent @ interpolants, indicators[rank:], atol=1e-3):
         return None
     # The sum of the interpolants is constant on the samples, and so outside their centred span.
