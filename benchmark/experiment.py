@@ -19,6 +19,7 @@ from benchmark.grid.results import Result, Skipped, summarise
 from benchmark.grid.runner import Grid, Progress
 from benchmark.grid.split_vectors import forget_vectors
 from benchmark.splits import encode_splits, make_splits
+from reid.parts import BUILDERS, settings_of
 
 LIBRARIES = ("retrace-reid", "numpy", "scipy", "numba", "scikit-learn", "pillow")
 
@@ -127,7 +128,5 @@ def _versions() -> dict[str, str]:
 
 
 def _settings(experiment: Experiment) -> dict[str, dict[str, Any]]:
-    parts = {kind: getattr(experiment.matcher, kind) for kind in ("feature", "metric", "ranker")}
-    settings = {kind: part.get_params(deep=False) for kind, part in parts.items()}
-    settings["feature"].pop("n_jobs", None)
+    settings = {kind: settings_of(getattr(experiment.matcher, kind)) for kind in BUILDERS}
     return json.loads(json.dumps(settings, default=str))

@@ -41,7 +41,7 @@ __all__ = [*_HOMES]
 
 
 def __getattr__(name: str) -> object:
-    # Deferred, so that a search does not wait for the tracker's libraries to load.
+    # Deferred, so that importing one module, as `retrace --help` does, does not load the rest.
     if name in _HOMES:
         return getattr(import_module(f"pipeline.{_HOMES[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

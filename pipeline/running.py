@@ -69,11 +69,14 @@ def run(
         raise ValueError(f"No cameras. Give videos, or list them in {Path(site, SETTINGS_FILE)}.")
     # Whatever can be refused is tried before the site changes.
     sizes = [_measure(recording) for recording in recordings]
-    _compile_kernels(settings, matcher)
+    # Kernels compile here too, once, rather than in every worker at the same time.
+    settings.detection.build_detector().warm_up()
+    if matcher:
+        _warm_up(matcher)
     opened = Site(site) if exists else Site.create(site)
     with opened.writing(matcher, progress) as gallery:
         if matcher is None:
-            _compile_kernels(settings, Matcher.load(opened.matcher_file))
+            _warm_up(Matcher.load(opened.matcher_file))
         todo: dict[int, tuple[Recording, _Size]] = {}
         for recording, size in zip(recordings, sizes, strict=True):
             if key := gallery.begin_recording(recording):
@@ -114,11 +117,8 @@ def _measure(recording: Recording) -> _Size:
         return _Size(source.frame_count, source.size[0] * source.size[1])
 
 
-def _compile_kernels(settings: Settings, matcher: Matcher | None) -> None:
-    """Once, here, rather than in every worker at the same time."""
-    settings.detection.build_detector().warm_up()
-    if matcher:
-        matcher.describe([np.zeros((128, 48, 3), np.uint8)])
+def _warm_up(matcher: Matcher) -> None:
+    matcher.describe([np.zeros((128, 48, 3), np.uint8)])
 
 
 def _share_out(costs: dict[int, float], workers: int | None) -> list[list[int]]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from detection import AcfDetector
+from detection.acf.detector import SMALLEST_HEIGHT
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -31,12 +32,12 @@ class CameraSettings(_Section):
 class DetectionSettings(_Section):
     min_height: float = Field(
         default=55,
-        ge=20,
+        ge=SMALLEST_HEIGHT,
         description="The smallest person, in pixels. Doubling it quarters the work.",
     )
     max_height: float | None = Field(
         default=None,
-        ge=20,
+        ge=SMALLEST_HEIGHT,
         examples=[400],
         description="The tallest person; by default the whole frame.",
     )

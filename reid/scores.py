@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reid.metrics import pairwise
 from reid.metrics.labels import known_labels
 
 BLOCK_DISTANCES = 2**25
@@ -130,11 +131,10 @@ def score_vectors(
     """
     if len(gallery) == 0:
         raise ValueError("The gallery is empty; give at least one vector to search in.")
-    rows = max(1, BLOCK_DISTANCES // len(gallery))
-    chunks = [gallery[at : at + GALLERY_CHUNK] for at in range(0, len(gallery), GALLERY_CHUNK)]
+    chunks = [gallery[part] for part in pairwise.blocks(len(gallery), 1, GALLERY_CHUNK)]
     blocks = (
-        np.hstack([compare(probes[at : at + rows], chunk) for chunk in chunks])
-        for at in range(0, len(probes), rows)
+        np.hstack([compare(probes[rows], chunk) for chunk in chunks])
+        for rows in pairwise.blocks(len(probes), len(gallery), BLOCK_DISTANCES)
     )
     return score(blocks, probe_people, gallery_people, probe_cameras, gallery_cameras)
 

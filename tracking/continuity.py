@@ -31,8 +31,9 @@ def motion_evidence(before: np.ndarray, after: np.ndarray) -> float:
     """Whether the path `before`, continued in a straight line, meets the path `after`."""
     last, first = before[-1, BOX], after[0, BOX]
     gap, height = after[0, TIME] - before[-1, TIME], (last[3] + first[3]) / 2
-    expected = (_velocity(before) + _velocity(after)) / 2 * gap
-    turn = (_velocity(before) - _velocity(after)) / height / (TURN + TURN_PER_SECOND * gap)
+    going, coming = _velocity(before), _velocity(after)
+    expected = (going + coming) / 2 * gap
+    turn = (going - coming) / height / (TURN + TURN_PER_SECOND * gap)
     miss = (centres(first) - centres(last) - expected) / height
     spread, resize = STRAY + STRAY_PER_SECOND * gap, RESIZE + RESIZE_PER_SECOND * gap
     errors = [*miss / spread, *turn, np.log(first[3] / last[3]) / resize]

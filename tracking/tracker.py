@@ -90,7 +90,8 @@ class Tracker:
 
     def _drop_leavers(self, frame_size: tuple[int, int]) -> None:
         """Or the box of someone who left would wait at the edge for the next to come in."""
-        now, soon = _boxes(self._targets), _boxes(self._targets)
+        now = _boxes(self._targets)
+        soon = now.copy()
         soon[:, :2] += 0.1 * np.reshape([one.motion.velocity for one in self._targets], (-1, 2))
         inside, inside_soon = share_in_frame(now, frame_size), share_in_frame(soon, frame_size)
         leaving = (inside < MIN_IN_FRAME) & (inside_soon < inside - 0.05)
@@ -114,7 +115,8 @@ class Tracker:
         boxes = _boxes(targets)
         size_change = np.abs(np.log(boxes[:, 3, None] / detections.boxes[:, 3]))
         left_over = np.ones(len(detections), bool)
-        for row, column in assign(_overlaps(targets, detections) - min_iou - 0.5 * size_change):
+        overlaps = _overlaps(targets, boxes, detections.boxes)
+        for row, column in assign(overlaps - min_iou - 0.5 * size_change):
             targets[row].correct(self._time, detections.boxes[column], detections.scores[column])
             left_over[column] = False
         return detections[left_over]
@@ -124,11 +126,11 @@ def _boxes(targets: list[Target]) -> np.ndarray:
     return np.array([target.motion.box for target in targets]).reshape(-1, 4)
 
 
-def _overlaps(targets: list[Target], detections: Detections) -> np.ndarray:
+def _overlaps(targets: list[Target], boxes: np.ndarray, detected: np.ndarray) -> np.ndarray:
     """IoU, with both boxes widened by how unsure the target's place is, as at low frame rates."""
-    overlaps = iou(_boxes(targets), detections.boxes)
+    overlaps = iou(boxes, detected)
     for row, target in enumerate(targets):
         if (doubt := target.motion.doubt()) and not target.missed:
             wider = doubt * np.array([-1, 0, 2, 0])
-            overlaps[row] = iou(target.motion.box[None] + wider, detections.boxes + wider)
+            overlaps[row] = iou(boxes[row, None] + wider, detected + wider)
     return overlaps

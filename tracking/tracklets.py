@@ -35,11 +35,11 @@ class TrackletRecorder:
 
     def __init__(self) -> None:
         self._unsent: dict[int, _Unsent] = {}
-        self._alive: set[int] = set()
+        self.alive: set[int] = set()  # the ids in the last frame
 
     def add(self, frame: int, time: float, tracked: TrackedBoxes) -> None:
         ids = tracked.ids.tolist()
-        self._alive = set(ids)
+        self.alive = set(ids)
         columns = ids, tracked.boxes.tolist(), tracked.scores.tolist(), tracked.confirmed.tolist()
         for tracklet, box, score, confirmed in zip(*columns, strict=True):
             unsent = self._unsent.setdefault(tracklet, _Unsent())
@@ -50,7 +50,7 @@ class TrackletRecorder:
         """The pieces that are ready. `final` ends every tracklet."""
         pieces = []
         for tracklet, unsent in list(self._unsent.items()):
-            ended = final or tracklet not in self._alive
+            ended = final or tracklet not in self.alive
             if ended:
                 del self._unsent[tracklet]
             count = max((at + 1 for at, row in enumerate(unsent.rows) if row[SCORE]), default=0)

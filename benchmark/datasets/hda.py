@@ -14,6 +14,7 @@ import numpy as np
 from benchmark.datasets.dataset import PROBE, TRAIN_AND_GALLERY, Entry, Listing
 from benchmark.datasets.images import FileImage, FrameCrop
 from benchmark.datasets.patterns import locate, match_paths
+from detection.boxes import iou
 
 PROBE_CAMERA = 60
 UNUSED_CAMERA = 2
@@ -57,7 +58,10 @@ def _probes(folder: Path) -> list[Entry]:
     detections = locate(folder, f"hda_detections/AcfInria/{camera}/Detections/allD.txt")
     entries = []
     for _, frame, *box in _number_rows(detections)[:, :6].tolist():
-        overlaps = [(_overlap(box, true_box), person) for person, true_box in truth[int(frame)]]
+        overlaps = [
+            (iou(np.array([box]), np.array([true_box])).item(), person)
+            for person, true_box in truth[int(frame)]
+        ]
         overlap, person = max(overlaps, default=(0, 0))
         if overlap < MIN_OVERLAP:
             continue
@@ -101,15 +105,3 @@ def _frame_spans(path: Path) -> list[tuple[int, int]]:
                 spans.append((file.tell(), size - 4))
                 file.seek(size - 4 + 8, 1)
     return spans
-
-
-def _overlap(first: list[float], second: list[float]) -> float:
-    sides = [
-        min(first[axis] + first[axis + 2], second[axis] + second[axis + 2])
-        - max(first[axis], second[axis])
-        for axis in (0, 1)
-    ]
-    if min(sides) <= 0:
-        return 0.0
-    shared = sides[0] * sides[1]
-    return shared / (first[2] * first[3] + second[2] * second[3] - shared)

@@ -70,11 +70,11 @@ def track(
 ) -> None:
     """Track the people in one source."""
     from detection import AcfDetector
-    from pipeline import Recording, read_mot, render_tracks, track_video, write_mot
+    from pipeline import Recording, render_tracks, track_video, write_mot
 
     check_rows_file(out)
     refuse_overwriting([out, render], [Recording.parse(source).source, detections, model])
-    given = read_mot(detections) if detections else AcfDetector(model, min_height, max_height)
+    given = detections or AcfDetector(model, min_height, max_height)
     with progress("Tracking") as report:
         rows = track_video(source, given, fps, progress=report)
     write_mot(out, rows)

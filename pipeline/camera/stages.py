@@ -25,7 +25,6 @@ class CameraStages:
         self._crops = CropPicker()
         self._flow_cadence = Cadence(settings.per_second)
         self._batch_cadence = Cadence(BATCHES_PER_SECOND)
-        self._alive: set[int] = set()
 
     def batches(self, frames: Iterable[DetectedFrame]) -> Iterator[Batch]:
         """A batch for each second of the frames, and a final one that ends every tracklet."""
@@ -43,9 +42,8 @@ class CameraStages:
 
     def _track(self, frame: Frame, detections: Detections | None) -> None:
         if self._flow_cadence.is_due(frame.time) or detections is not None:
-            anyone = self._alive or detections
+            anyone = self._recorder.alive or detections
             tracked = self._tracker.update(frame.time, frame.grey() if anyone else None, detections)
-            self._alive = set(tracked.ids.tolist())
             self._recorder.add(frame.number, frame.time, tracked)
             if detections:
                 self._crops.consider(frame, tracked)
@@ -53,7 +51,7 @@ class CameraStages:
     def _pieces(self, final: bool) -> list[Piece]:
         taken = self._recorder.take(final)
         pieces = [Piece.pack(piece, self._crops.take(piece.tracklet)) for piece in taken]
-        self._crops.keep_only(self._alive)
+        self._crops.keep_only(self._recorder.alive)
         if crops := [crop for piece in pieces for crop in piece.crops]:
             # From the JPEG, as when a site's crops are described again by another matcher.
             vectors = self._matcher.describe([decode_crop(crop.jpeg) for crop in crops])

@@ -2,12 +2,13 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import numpy as np
 
 from pipeline.camera.crops import choose_varied, decode_crop
 from pipeline.messages import Batch, Piece, pack_vector, unpack_path, unpack_vectors
+from pipeline.progress import Progress
 from pipeline.recordings import Recording
 from pipeline.store.schema import CROPS_OF_TRACK
 from reid import Matcher
@@ -72,9 +73,7 @@ class GalleryWriter:
             ).fetchone()
             self._shift_camera(camera, [change for change in changes if change])
 
-    def describe_with(
-        self, matcher: Matcher, progress: Callable[[int, int], None] = lambda done, total: None
-    ) -> None:
+    def describe_with(self, matcher: Matcher, progress: Progress) -> None:
         """Make every vector this matcher's, describing the stored crops again if they are not."""
         fingerprint = matcher.fingerprint
         if self._run("SELECT fingerprint FROM matcher").fetchone() == (fingerprint,):

@@ -123,16 +123,20 @@ class LinearMetric(Metric):
         return samples.values @ self.components_
 
 
-class FullSpaceMetric(Metric):
+class SameLengthMetric(Metric):
+    """A learner whose embedded vectors are as long as the features."""
+
+    @property
+    def _embedded_length(self) -> int:
+        return self.n_features_in_
+
+
+class FullSpaceMetric(SameLengthMetric):
     """The distance √(δᵀMδ), where M is a multiple of the identity outside the training span.
 
     Test vectors lie largely outside that span, so a vector maps to M^½x and keeps its length d.
     M^½ is held as `gain_`·I + `axes_`·diag(`extra_gains_`)·`axes_`ᵀ.
     """
-
-    @property
-    def _embedded_length(self) -> int:
-        return self.n_features_in_
 
     def _set_matrix(self, samples: Samples, inside: np.ndarray, outside: float) -> None:
         """Adopt M from its block in span coordinates, less any negative part, and its remainder."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from reid.metrics.absolute import AbsoluteDifferences, score_all_pairs
-from reid.metrics.base import Metric
+from reid.metrics.base import SameLengthMetric
 from reid.metrics.labels import Labels, members
 from reid.metrics.pairwise import squared_norms
 from reid.metrics.samples import Samples
@@ -18,7 +18,7 @@ SMALLEST_GAIN = 1e-6
 SMALLEST_STEP = 1e-10
 
 
-class PRDC(Metric):
+class PRDC(SameLengthMetric):
     """The distance Σ (wᵀ|x − z|)², with orthogonal directions w learned one at a time.
 
     Each makes it likelier that a sample is nearer to its own person than to another. No projection
@@ -50,10 +50,6 @@ class PRDC(Metric):
         self.max_iter = max_iter
         self.tolerance = tolerance
         self.random_state = random_state
-
-    @property
-    def _embedded_length(self) -> int:
-        return self.n_features_in_
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
         random = np.random.default_rng(self.random_state)

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.optimize import minimize
 
 from reid.metrics.absolute import AbsoluteDifferences, score_all_pairs
-from reid.metrics.base import Metric
+from reid.metrics.base import SameLengthMetric
 from reid.metrics.labels import Labels
 from reid.metrics.samples import Samples
 from reid.metrics.scatter import group_means
 
 
-class RankSVM(Metric):
+class RankSVM(SameLengthMetric):
     """The distance wᵀ|x − z|, learned so that a person's own pair ranks before all their others.
 
     Weights and distances may be negative. No projection gives this distance, so `transform` changes
@@ -43,10 +43,6 @@ class RankSVM(Metric):
         self.max_iter = max_iter
         self.tolerance = tolerance
         self.random_state = random_state
-
-    @property
-    def _embedded_length(self) -> int:
-        return self.n_features_in_
 
     def _learn(self, samples: Samples, labels: Labels) -> None:
         in_second, _ = labels.two_views(np.random.default_rng(self.random_state))
