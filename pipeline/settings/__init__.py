@@ -1,0 +1,6 @@
+"""The settings in a site's `site.toml`, one module for each of its tables."""
+
+from pipeline.settings.file import Settings, read_settings, settings_template
+from pipeline.settings.vision import TrackingSettings
+
+__all__ = ["Settings", "TrackingSettings", "read_settings", "settings_template"]
