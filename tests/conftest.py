@@ -1,6 +1,8 @@
 import importlib.util
 import os
 import runpy
+import shutil
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +21,17 @@ def shared_data():
     if not (SHARED / "data").is_dir():
         _give_up("needs the research datasets in ../shared/data")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds an outside program by name, where `.ci/run` installs it or on the PATH."""
+
+    def find(name):
+        installed = shutil.which(name, path=Path(sys.prefix, "programs", "bin"))
+        return installed or shutil.which(name) or _give_up(f"needs the program {name}")
+
+    return find
 
 
 @pytest.fixture(scope="session")
