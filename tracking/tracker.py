@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import compress
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +29,10 @@ class TrackedBoxes:
     scores: np.ndarray  # of this frame's detection; 0 where the box was carried
     confirmed: np.ndarray  # False while it may still be a stray detection
 
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.empty(0, int), np.empty((0, 4)), np.empty(0), np.empty(0, bool))
+
 
 class Tracker:
     """Turns one camera's detections into tracklets.
@@ -40,14 +45,15 @@ class Tracker:
     [[1], [1]]
     """
 
-    def __init__(self, patience: float = 0.9) -> None:
+    def __init__(self, patience: float = 0.9, first_id: int = 1) -> None:
         self.patience = patience
+        self.first_id = first_id
         self._flow = BoxFlow()
         self.reset()
 
     def reset(self) -> None:
         self._targets: list[Target] = []
-        self._last_id = 0
+        self._last_id = self.first_id - 1
         self._time = -np.inf
         self._previous: Halvings | None = None
 

@@ -10,7 +10,7 @@ from pipeline.messages import Batch, Piece, pack_vector
 from pipeline.settings import TrackingSettings
 from pipeline.video import Frame
 from reid import Matcher
-from tracking import Tracker, TrackletRecorder
+from tracking import TrackedBoxes, Tracker, TrackletRecorder
 
 BATCHES_PER_SECOND = 1
 
@@ -18,32 +18,46 @@ BATCHES_PER_SECOND = 1
 class CameraStages:
     """Follows the people in one recording. It knows nothing of sockets or of the store."""
 
-    def __init__(self, matcher: Matcher, settings: TrackingSettings) -> None:
+    def __init__(
+        self,
+        matcher: Matcher,
+        settings: TrackingSettings,
+        first_tracklet: int = 1,
+        live: bool = False,
+    ) -> None:
         self._matcher = matcher
-        self._tracker = Tracker(settings.patience)
+        self._tracker = Tracker(settings.patience, first_tracklet)
         self._recorder = TrackletRecorder()
         self._crops = CropPicker()
         self._flow_cadence = Cadence(settings.per_second)
-        self._batch_cadence = Cadence(BATCHES_PER_SECOND)
+        self._batch_cadence = Cadence(BATCHES_PER_SECOND * (1 + live))
+        self._number, self._time, self._tracked_until = 0, 0.0, -1.0
+        self.tracked = TrackedBoxes.empty()
+
+    def step(self, frame: Frame, detections: Detections | None) -> Batch | None:
+        # To the millisecond, so that the container's clock makes no difference to the tracks.
+        self._number, self._time = frame.number, round(frame.time, 3)
+        frame.time = self._time
+        if frame.time > self._tracked_until:
+            self._tracked_until = frame.time
+            self._track(frame, detections)
+        if self._batch_cadence.is_due(frame.time):
+            return Batch(self._number, self._time, self._pieces(final=False))
+        return None
+
+    def finish(self) -> Batch:
+        return Batch(self._number, self._time, self._pieces(final=True), final=True)
 
     def batches(self, frames: Iterable[DetectedFrame]) -> Iterator[Batch]:
         """A batch for each second of the frames, and a final one that ends every tracklet."""
-        number, time, tracked_until = 0, 0.0, -1.0
-        for frame, detections in frames:
-            # To the millisecond, so that the container's clock makes no difference to the tracks.
-            number, time = frame.number, round(frame.time, 3)
-            frame.time = time
-            if time > tracked_until:
-                tracked_until = time
-                self._track(frame, detections)
-            if self._batch_cadence.is_due(time):
-                yield Batch(number, time, self._pieces(final=False))
-        yield Batch(number, time, self._pieces(final=True), final=True)
+        yield from filter(None, (self.step(*pair) for pair in frames))
+        yield self.finish()
 
     def _track(self, frame: Frame, detections: Detections | None) -> None:
         if self._flow_cadence.is_due(frame.time) or detections is not None:
             anyone = self._recorder.alive or detections
             tracked = self._tracker.update(frame.time, frame.grey() if anyone else None, detections)
+            self.tracked = tracked
             self._recorder.add(frame.number, frame.time, tracked)
             if detections:
                 self._crops.consider(frame, tracked)

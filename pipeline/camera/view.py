@@ -1,0 +1,43 @@
+"""Where in a camera's picture people count, and how tall they are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from detection.boxes import centres
+
+Polygon = Sequence[Sequence[float]]  # (x, y) corners, in the frame's pixels
+
+
+@dataclass(frozen=True)
+class View:
+    """People count if their feet are in the `region`, and their middle is in none of the `masks`.
+
+    The heights, in pixels, replace those of the `[detection]` settings.
+
+    >>> view = View(region=[(0, 0), (300, 0), (300, 200), (0, 200)])
+    >>> view.admits(np.array([[50.0, 50, 40, 100], [400, 50, 40, 100]]), (640, 360)).tolist()
+    [True, False]
+    """
+
+    region: Polygon | None = None
+    masks: Sequence[Polygon] = ()
+    min_height: float | None = None
+    max_height: float | None = None
+
+    def admits(self, boxes: np.ndarray, frame_size: tuple[int, int]) -> np.ndarray:
+        """Which of the boxes (n, 4) count."""
+        middles = centres(boxes)
+        feet = (middles + boxes[:, 2:] * [0, 0.5]).clip(0, np.subtract(frame_size, 1))
+        admitted = _inside(feet, self.region) if self.region else np.ones(len(boxes), bool)
+        for mask in self.masks:
+            admitted &= ~_inside(middles, mask)
+        return admitted
+
+
+def _inside(points: np.ndarray, polygon: Polygon) -> np.ndarray:
+    corners = np.array(polygon, np.float32)
+    sides = [cv2.pointPolygonTest(corners, point, False) for point in points.tolist()]
+    return np.array(sides) >= 0
