@@ -30,12 +30,12 @@ def render_tracks(
         for frame in frames:
             canvas = frame.rgb().copy()
             for row in by_frame.get(frame.number, ()):
-                _draw_box(canvas, int(row[1]), row[2:6])
+                draw_box(canvas, int(row[1]), row[2:6])
             video.write(canvas)
             progress(frame.number, frames.frame_count)
 
 
-def _draw_box(canvas: np.ndarray, track: int, box: np.ndarray) -> None:
+def draw_box(canvas: np.ndarray, track: int, box: np.ndarray) -> None:
     colour = [255 * part for part in colorsys.hsv_to_rgb(track * _GOLDEN_RATIO % 1, 0.7, 1)]
     left, top, width, height = box.round().astype(int).tolist()
     line = max(round(len(canvas) / 300), 1)

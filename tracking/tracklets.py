@@ -18,6 +18,7 @@ class TrackletPiece:
     tracklet: int
     path: np.ndarray
     ended: bool
+    scenery: bool = False  # so far it has neither moved nor stirred, like a poster or a post
 
 
 @dataclass
