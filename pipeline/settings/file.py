@@ -4,16 +4,19 @@ import json
 import textwrap
 import tomllib
 from pathlib import Path
+from typing import Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from pipeline.settings.cameras import CameraSettings
 from pipeline.settings.gallery import GallerySettings
 from pipeline.settings.hub import HubSettings
+from pipeline.settings.metrics import MetricsSettings
 from pipeline.settings.people import PeopleSettings
 from pipeline.settings.section import Section
 from pipeline.settings.vision import DetectionSettings, TrackingSettings
 from pipeline.settings.watches import WatchSettings
+from pipeline.video.address import is_live
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -25,7 +28,26 @@ class Settings(Section):
     people: PeopleSettings = PeopleSettings()
     watches: WatchSettings = WatchSettings()
     hub: HubSettings = HubSettings()
+    metrics: MetricsSettings = MetricsSettings()
     cameras: dict[str, CameraSettings] = {}
+
+    @model_validator(mode="after")
+    def _cameras_make_sense(self) -> Self:
+        for name, camera in self.cameras.items():
+            if camera.source is None and not camera.describes_view:
+                raise ValueError(f"cameras.{name}.source is missing")
+            smallest = camera.min_height or self.detection.min_height
+            tallest = camera.max_height or self.detection.max_height
+            if tallest and tallest < smallest:
+                raise ValueError(
+                    f"cameras.{name} has max_height {tallest:g} below min_height {smallest:g}"
+                )
+        return self
+
+    def camera(self, name: str) -> CameraSettings:
+        """A camera's table, in whatever letter case, or the defaults if it has none."""
+        tables = (one for key, one in self.cameras.items() if key.casefold() == name.casefold())
+        return next(tables, CameraSettings())
 
 
 def read_settings(path: Path) -> Settings:
@@ -35,7 +57,10 @@ def read_settings(path: Path) -> Settings:
     try:
         settings = Settings.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        faults = (
+            f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}".lstrip(": ")
+            for e in error.errors()
+        )
         raise ValueError(f"Correct {path}: {'; '.join(faults)}.") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(
@@ -43,13 +68,17 @@ def read_settings(path: Path) -> Settings:
             "in single quotes."
         ) from None
 
-    def located(section: Section, field: str) -> Section:
-        given = getattr(section, field)
+    def located(section: Section, *fields: str) -> Section:
+        given = {field: getattr(section, field) for field in fields}
+        paths = {field: text for field, text in given.items() if text and not is_live(text)}
         return section.model_copy(
-            update={field: given and str(path.parent / Path(given).expanduser())}
+            update={key: str(path.parent / Path(text).expanduser()) for key, text in paths.items()}
         )
 
-    cameras = {name: located(camera, "source") for name, camera in settings.cameras.items()}
+    cameras = {
+        name: located(camera, "source", "password_file")
+        for name, camera in settings.cameras.items()
+    }
     return settings.model_copy(
         update={"cameras": cameras, "detection": located(settings.detection, "model")}
     )
@@ -57,17 +86,26 @@ def read_settings(path: Path) -> Settings:
 
 def settings_template() -> str:
     """A `site.toml` that shows every setting, commented out at its default."""
-    lines = [
-        "# A Retrace site. Relative paths start from this folder.",
+    lines = ["# A Retrace site. Relative paths start from this folder."]
+    for name, section in Settings():
+        if isinstance(section, Section):
+            lines += ["", f"[{name}]", *_lines(type(section))]
+    lines += [
         "",
-        "# One table for each camera that `retrace run` reads when it is given no source.",
+        "# One table for each camera. `retrace run` reads them all when it is given no source.",
         "# [cameras.gate]",
-        '# source = "gate.mp4"  # a video file or a folder of frames',
-        "# fps = 25  # only where the source states no frame rate, or a wrong one",
+        *_lines(CameraSettings),
     ]
-    for name in ("detection", "tracking", "gallery", "people", "watches", "hub"):
-        lines += ["", f"[{name}]"]
-        for key, field in type(getattr(Settings(), name)).model_fields.items():
-            lines += [f"# {line}" for line in textwrap.wrap(field.description or "", 96)]
-            lines += [f"# {key} = {json.dumps((field.examples or [field.default])[0])}"]
     return "\n".join(lines) + "\n"
+
+
+def _lines(section: type[Section]) -> list[str]:
+    lines = []
+    for key, field in section.model_fields.items():
+        lines += [f"# {line}" for line in textwrap.wrap(field.description or "", 96)]
+        extra = field.json_schema_extra
+        if isinstance(extra, dict) and "written" in extra:  # new sites start with this value
+            lines += [f"{key} = {json.dumps(extra['written'])}"]
+        else:
+            lines += [f"# {key} = {json.dumps((field.examples or [field.default])[0])}"]
+    return lines

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from pipeline.video.address import is_live, redact
 from pipeline.video.file import VideoFile
 from pipeline.video.folder import FrameFolder
 from pipeline.video.images import IMAGE_SUFFIXES
@@ -24,9 +25,15 @@ def open_source(path: str | os.PathLike[str], fps: float | None = None, threads:
         fps = check_fps(fps)
     if threads < 1:
         raise ValueError(f"Decoding needs at least 1 thread, not {threads}.")
+    if is_live(os.fspath(path)):
+        raise ValueError(
+            f"{redact(os.fspath(path))} is a live source, and this needs a recording. "
+            "Give a file, or follow the camera with `retrace run`."
+        )
     location = Path(path)
     if not os.fspath(path) or not location.exists():
-        raise FileNotFoundError(f"'{path}' does not exist. Give a video or a folder of frames.")
+        shown = redact(os.fspath(path))
+        raise FileNotFoundError(f"'{shown}' does not exist. Give a video or a folder of frames.")
     if location.is_dir():
         return FrameFolder(location, fps)
     if not location.is_file():
