@@ -27,9 +27,10 @@ class Decoder:
         self._is_matroska = "matroska" in container.format.name
         self._stream = stream
         self._codec = stream.codec_context
-        self._codec.options = {"max_pixels": str(MAX_PIXELS)}
-        self._codec.thread_count = threads
-        self._codec.thread_type = "AUTO"
+        if not self._codec.is_open:  # it is after a seek
+            self._codec.options = {"max_pixels": str(MAX_PIXELS)}
+            self._codec.thread_count = threads
+            self._codec.thread_type = "AUTO"
 
     def __iter__(self) -> Iterator[av.VideoFrame]:
         for packet in self._packets():

@@ -1,10 +1,12 @@
 """Video files as a source of frames."""
 
 from collections.abc import Iterator
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, islice
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -13,7 +15,9 @@ from pipeline.video.decoding import Decoder
 from pipeline.video.display import DecodedPicture, Display
 from pipeline.video.frame import Frame
 from pipeline.video.pixels import MAX_PIXELS, MAX_SIDE, check_size
+from pipeline.video.seeking import FrameIndex, index_frames
 from pipeline.video.source import DEFAULT_FPS, Source
+from pipeline.video.start_time import start_time
 
 # Only formats that hold their own pictures. Playlists, concat lists and session descriptions
 # would open other files or the network, and FFmpeg would "play" a text file as ANSI art.
@@ -40,15 +44,71 @@ class VideoFile(Source):
         self._open()
 
     def __iter__(self) -> Iterator[Frame]:
-        if self._unread is None:
-            self.close()
-            self._open()
-        decoded, self._unread = self._unread, None
-        return self._frames(decoded or iter(()))
+        return self._frames(self._from_the_start(), Clock(1 / self.fps))
+
+    def frames_near(self, after_frame: int, since: float) -> Iterator[Frame]:
+        """The frames from somewhere before the first that is past both a number and a time.
+
+        It seeks if the timestamps allow that, and otherwise decodes from the start.
+        """
+        if self._fixed_fps:
+            after_frame, since = max(after_frame, int(since * self._fixed_fps)), 0
+        if after_frame <= 0 and since <= 0:
+            return iter(self)
+        return self._seek(after_frame, since) or iter(self)
+
+    @property
+    def seconds(self) -> float:
+        """The length, which is counted if the header does not give it."""
+        if self._stated_seconds and not self._fixed_fps:
+            return self._stated_seconds
+        return (self.frame_count or sum(1 for _ in self)) / self.fps
+
+    def start_time(self) -> float | None:
+        """The Unix time of the first frame, if the metadata can be trusted for it."""
+        return start_time(self._container.metadata, self._stated_seconds, self.path.stat().st_mtime)
 
     def close(self) -> None:
         self._unread = None
         self._container.close()
+
+    def _from_the_start(self) -> Iterator[av.VideoFrame]:
+        if self._unread is None:
+            self.close()
+            self._open()
+        decoded, self._unread = self._unread, None
+        return decoded or iter(())
+
+    def _seek(self, after_frame: int, since: float) -> Iterator[Frame] | None:
+        status = self.path.stat()
+        index = _index(self.path.resolve(), status.st_size, status.st_mtime_ns)
+        if index is None:
+            return None
+        first = next(self._from_the_start())
+        origin = first.best_effort_timestamp
+        if origin is None or origin not in index.frames:
+            return None
+        stamps = index.frames[index.frames >= origin]
+        early = int(np.searchsorted(stamps, origin + since / self._stream.time_base))
+        wanted = stamps[min(max(after_frame, early), len(stamps) - 1)]
+        keyframes = index.keyframes[(origin < index.keyframes) & (index.keyframes <= wanted)]
+        for target in keyframes[::-1][:2]:  # some containers land just past their target
+            try:
+                self._container.seek(int(target), stream=self._stream)
+            except av.FFmpegError:
+                return None
+            self._decoder = Decoder(self._container, self._stream, self._threads)
+            decoded = iter(self._decoder)
+            head = list(islice(decoded, 2))
+            landed = [frame.best_effort_timestamp for frame in head]
+            if not landed or landed[0] is None or landed[0] > keyframes[-1]:
+                continue
+            passed = int(np.searchsorted(stamps, landed[0]))
+            if landed == stamps[passed : passed + 2].tolist():
+                clock = Clock(1 / self.fps)
+                clock.tick(self._stamp(first))
+                return self._frames(chain(head, decoded), clock, passed) if passed else None
+        return None
 
     def _open(self) -> None:
         self._container = _open_container(self.path)
@@ -78,13 +138,15 @@ class VideoFile(Source):
         # A duration guessed from a header's bit rate can be out by a factor of a hundred.
         guessed = self._container.duration_estimation_method == "bitrate"
         seconds = 0 if guessed else (self._container.duration or 0) / av.time_base
+        self._stated_seconds = seconds
         self.frame_count = stream.frames or round(seconds * own_fps) or None
 
-    def _frames(self, decoded: Iterator[av.VideoFrame]) -> Iterator[Frame]:
-        clock = Clock(1 / self.fps)
+    def _frames(
+        self, decoded: Iterator[av.VideoFrame], clock: Clock, number: int = 0
+    ) -> Iterator[Frame]:
         self.problems.clear()
         damaged: list[float] = []
-        number, faults, time = 0, 0, 0.0
+        faults, time = self._decoder.faults if number else 0, 0.0
         following = next(decoded, None)
         while (current := following) is not None:
             following = next(decoded, None)
@@ -116,6 +178,13 @@ class VideoFile(Source):
         if decoded is None or decoded.best_effort_timestamp is None:
             return None
         return decoded.best_effort_timestamp * float(self._stream.time_base)
+
+
+@lru_cache(maxsize=16)
+def _index(path: Path, size: int, modified: int) -> FrameIndex | None:
+    """Kept for the file's other clips; its size and date tell when it has changed."""
+    with _open_container(path) as container:
+        return index_frames(container, _main_stream(container, path))
 
 
 def _describe_damage(path: Path, first: float, last: float) -> str:

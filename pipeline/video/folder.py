@@ -38,9 +38,17 @@ class FrameFolder(Source):
         self.fps = fps or _stated_fps(folder)
 
     def __iter__(self) -> Iterator[Frame]:
+        return self.frames_near(0, 0)
+
+    @property
+    def seconds(self) -> float:
+        return len(self._files) / self.fps
+
+    def frames_near(self, after_frame: int, since: float) -> Iterator[Frame]:
+        """The frames from about the first that is past both a number and a time."""
         self.problems.clear()
-        skipped = 0
-        for number, file in enumerate(self._files, 1):
+        passed, skipped = max(after_frame, int(since * self.fps)), 0
+        for number, file in enumerate(self._files[passed:], passed + 1):
             try:
                 rgb = read_image(file)
             except (OSError, ValueError) as error:
