@@ -95,6 +95,8 @@ def _placed(recordings: Sequence[Recording]) -> list[tuple[Recording, Interval]]
         camera = recording.camera.casefold()
         begins = reached[camera] if recording.started_at is None else recording.started_at
         reached[camera] = begins + recording.source_seconds()
+        if undated:
+            recording = replace(recording, follows=begins)
         placed.append((recording, (begins, reached[camera])))
     return placed
 

@@ -28,6 +28,7 @@ class Recording:
     Attributes:
         started_at: The Unix time of the whole source's first frame, if it is known.
         offset, duration: The clip, in seconds; a duration of None runs to the end.
+        follows: For a clip with no start time, the seconds in its camera's earlier files.
     """
 
     camera: str
@@ -37,6 +38,7 @@ class Recording:
     started_at: float | None = None
     offset: float = 0
     duration: float | None = None
+    follows: float | None = None
 
     def __post_init__(self) -> None:
         # Exports are named after cameras.
