@@ -6,8 +6,8 @@ from collections import defaultdict
 import numpy as np
 
 from detection import Detector
+from pipeline.associating import associate, build_associator
 from pipeline.camera import CameraStages, detected
-from pipeline.hub import associate, build_associator
 from pipeline.messages import unpack_path
 from pipeline.mot import read_mot
 from pipeline.mot_frames import track_rows

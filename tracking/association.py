@@ -56,6 +56,12 @@ class Associator:
         known.end = Terminus(late, [*known.end.vectors, *vectors][-TERMINUS_VECTORS:])
         known.ended = piece.ended
 
+    def resume(self, piece: TrackletPiece, vectors: np.ndarray, track: int) -> None:
+        """Take in the last seconds of a tracklet whose track was decided before a restart."""
+        if len(piece.path):
+            self.add(piece, vectors)
+            self._open[piece.tracklet].track = track
+
     def decide(self, now: float) -> dict[int, int]:
         """The track of each tracklet that has waited long enough. `math.inf` settles them all."""
         waiting = [tracklet for tracklet in self._open.values() if tracklet.track is None]

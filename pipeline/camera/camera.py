@@ -37,7 +37,7 @@ class Camera:
         self._wanted = Cadence(settings.detection.per_second)
         self._credit = 1.0
         self.detection_share = 1.0
-        self.skipped_detections = 0
+        self.detections = self.skipped_detections = 0
 
     @property
     def tracked(self) -> TrackedBoxes:
@@ -61,6 +61,7 @@ class Camera:
             self.skipped_detections += 1
             return None
         self._credit -= 1
+        self.detections += 1
         found = self._detector.detect(frame.rgb())
         return found[self._view.admits(found.boxes, frame.size)]
 
