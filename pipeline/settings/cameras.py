@@ -42,6 +42,14 @@ class CameraSettings(Section):
         examples=["gate.password"],
         description="A file that holds the password for a URL such as rtsp://admin@10.0.0.5/stream.",
     )
+    ca_file: str | None = Field(
+        default=None,
+        examples=["cameras.pem"],
+        description="For rtsps and https: certificates to trust, such as the camera's own.",
+    )
+    verify_certificate: bool = Field(
+        default=True, description="With false, anyone on the way could pose as the camera."
+    )
     transport: Literal["tcp", "udp"] = Field(
         default="tcp", description='How RTSP carries the video. With "udp", packets can be lost.'
     )
@@ -55,7 +63,7 @@ class CameraSettings(Section):
         default=None,
         gt=0,
         examples=[25],
-        description="Only where a recording states no frame rate, or a wrong one.",
+        description="Only where the source states no frame rate, or a wrong one.",
     )
     start: datetime | None = Field(
         default=None,

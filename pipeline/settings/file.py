@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 from typing import Self
 
-from pydantic import ValidationError, model_validator
+from pydantic import Field, ValidationError, model_validator
 
 from pipeline.settings.cameras import CameraSettings
 from pipeline.settings.gallery import GallerySettings
@@ -14,6 +14,7 @@ from pipeline.settings.hub import HubSettings
 from pipeline.settings.metrics import MetricsSettings
 from pipeline.settings.people import PeopleSettings
 from pipeline.settings.section import Section
+from pipeline.settings.server import ServerSettings
 from pipeline.settings.vision import DetectionSettings, TrackingSettings
 from pipeline.settings.watches import WatchSettings
 from pipeline.video.address import is_live
@@ -28,8 +29,9 @@ class Settings(Section):
     people: PeopleSettings = PeopleSettings()
     watches: WatchSettings = WatchSettings()
     hub: HubSettings = HubSettings()
+    server: ServerSettings = ServerSettings()
     metrics: MetricsSettings = MetricsSettings()
-    cameras: dict[str, CameraSettings] = {}
+    cameras: dict[str, CameraSettings] = Field(default={})
 
     @model_validator(mode="after")
     def _cameras_make_sense(self) -> Self:
@@ -76,7 +78,7 @@ def read_settings(path: Path) -> Settings:
         )
 
     cameras = {
-        name: located(camera, "source", "password_file")
+        name: located(camera, "source", "password_file", "ca_file")
         for name, camera in settings.cameras.items()
     }
     return settings.model_copy(

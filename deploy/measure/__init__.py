@@ -1,0 +1,1 @@
+"""Measurements of the whole system, each run as `python -m deploy.measure.NAME`."""

@@ -1,0 +1,138 @@
+"""One live camera's way from packets to batches, across its connections."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+from pipeline.camera import Camera
+from pipeline.live import load
+from pipeline.live.decoding import LiveDecoder
+from pipeline.live.feed import Arrival, Feed
+from pipeline.live.meter import Meter
+from pipeline.messages import Batch
+from pipeline.recordings import Recording
+from pipeline.settings import CameraSettings
+from pipeline.video import Frame
+from pipeline.video.pixels import Size
+
+KEY_FRAME_TIMEOUTS = 6  # cameras that save bandwidth send key frames as rarely as every 30 s
+CLOCK_STEP = 2.0  # seconds by which this machine's clock must jump to count as set
+
+
+class Outlet(Protocol):
+    """The way to the hub. Nothing here may block."""
+
+    @property
+    def full(self) -> bool:
+        """Whether there is no room for more batches, other than final ones."""
+
+    def begin(self, recording: Recording) -> Any:
+        """Start a recording, and return the key to send its batches under."""
+
+    def send(self, key: Any, batch: Batch) -> None: ...
+
+    def report(self, payload: bytes) -> None: ...
+
+    def pump(self) -> list[bytes]:
+        """Keep messages moving, and return the hub's answers to reports."""
+
+
+@dataclass
+class Stretch:
+    """Frames of one connection and one size, which the site stores as a recording."""
+
+    key: Any
+    camera: Camera
+    started_at: float
+    clock_offset: float
+    frames_before: int
+    seconds_before: float
+    latest: Frame
+
+
+class Follower:
+    def __init__(
+        self,
+        recording: Recording,
+        settings: CameraSettings,
+        feed: Feed,
+        outlet: Outlet,
+        build_camera: Callable[[str, Size], Camera],
+    ) -> None:
+        self.meter = Meter(recording.camera, recording.location)
+        self.stretch: Stretch | None = None
+        self._recording, self._feed, self._outlet = recording, feed, outlet
+        self._patience = KEY_FRAME_TIMEOUTS * settings.timeout
+        self._build_camera = build_camera
+        self._decoder: LiveDecoder | None = None
+
+    def take(self, arrival: Arrival) -> None:
+        self._feed.taken(arrival)
+        decoder = self._decoder = self._decoder or LiveDecoder(arrival, self._recording.fps)
+        lost = decoder.lost
+        for frame in self._decode(decoder, arrival):
+            self._look_at(frame, arrival.time)
+        self.meter.health.dropped += decoder.lost - lost
+        if arrival.time - decoder.pictured_at > self._patience:
+            reason = f"Nothing that the camera sent in {self._patience:g} s could be decoded."
+            self._feed.give_up(arrival.connection, f"{reason} Set it to H.264, unencrypted.")
+
+    def fail(self, reason: str) -> None:
+        self.finish()
+        self._decoder = None
+        self.meter.health.state, self.meter.health.error = "down", reason
+
+    def finish(self) -> None:
+        """End the open tracks."""
+        if self.stretch:
+            self._outlet.send(self.stretch.key, self.stretch.camera.finish())
+        self.stretch = None
+
+    def _decode(self, decoder: LiveDecoder, arrival: Arrival) -> list[Frame]:
+        if time.monotonic() - arrival.time > load.STOP_DECODING_FROM:
+            decoder.skip(arrival)
+            return []
+        try:
+            return decoder.decode(arrival)
+        except ValueError as error:
+            self._feed.give_up(arrival.connection, str(error))
+            return []
+
+    def _look_at(self, frame: Frame, arrived: float) -> None:
+        health, waited = self.meter.health, time.monotonic() - arrived
+        clock_offset = time.time() - time.monotonic()
+        health.reconnects += health.state == "down" and health.last_frame_at is not None
+        health.state, health.last_frame_at = "running", arrived + clock_offset
+        health.width, health.height = frame.size
+        if waited > load.DROP_FROM or self._outlet.full:
+            health.dropped += 1
+            return
+        stretch = self._stretch_for(frame, arrived, clock_offset)
+        frame.number -= stretch.frames_before
+        frame.time -= stretch.seconds_before
+        camera, stretch.latest = stretch.camera, frame
+        camera.detection_share = load.detection_share(waited)
+        made, skipped = camera.detections, camera.skipped_detections
+        if batch := camera.step(frame):
+            self._outlet.send(stretch.key, batch)
+        health.detections += camera.detections - made
+        health.skipped_detections += camera.skipped_detections - skipped
+        health.people = int(camera.tracked.confirmed.sum())
+        self.meter.processed(time.monotonic() - arrived)
+
+    def _stretch_for(self, frame: Frame, arrived: float, clock_offset: float) -> Stretch:
+        old = self.stretch
+        clock_was_set = old and abs(clock_offset - old.clock_offset) > CLOCK_STEP
+        if old and old.latest.size == frame.size and not clock_was_set:
+            return old
+        self.finish()
+        started_at = arrived + clock_offset
+        key = self._outlet.begin(
+            replace(self._recording, source=self._recording.location, started_at=started_at)
+        )
+        camera = self._build_camera(self._recording.camera, frame.size)
+        self.stretch = Stretch(
+            key, camera, started_at, clock_offset, frame.number - 1, frame.time, frame
+        )
+        return self.stretch

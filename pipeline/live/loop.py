@@ -1,0 +1,73 @@
+"""A worker's live cameras, served in the order in which their packets arrived."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from queue import Empty
+
+from pipeline.camera import Camera
+from pipeline.cameras import view_of
+from pipeline.live.feed import Arrival, Feed, Inbox
+from pipeline.live.follower import Follower, Outlet
+from pipeline.live.reporter import Reporter
+from pipeline.recordings import Recording
+from pipeline.settings import Settings
+from pipeline.video.connection import check_source
+from pipeline.video.pixels import Size
+from reid import Matcher
+
+ATTEND_EVERY = 0.05  # seconds
+HANG_UP_SECONDS = 1.0
+
+
+def check_camera(recording: Recording, settings: Settings) -> None:
+    """Raise ValueError or OSError if a live camera could never connect, as without its password."""
+    check_source(recording.source, settings.camera(recording.camera))
+
+
+def run_cameras(
+    cameras: Sequence[Recording],
+    matcher: Matcher,
+    settings: Settings,
+    outlet: Outlet,
+    stop: threading.Event,
+) -> None:
+    """Follow live cameras until `stop` is set, then end their tracks. Only this thread sends."""
+    detector = settings.detection.build_detector()
+
+    def build_camera(name: str, size: Size) -> Camera:
+        return Camera(detector, matcher, settings, view_of(settings, name, size), live=True)
+
+    inbox, hang_up = Inbox(), threading.Event()
+    feeds, followers = [], {}
+    for recording in cameras:
+        own = settings.camera(recording.camera)
+        feeds.append(feed := Feed(recording, own, inbox, hang_up))
+        followers[recording.camera] = Follower(recording, own, feed, outlet, build_camera)
+    reporter = Reporter(followers, settings, outlet)
+    try:
+        for feed in feeds:
+            feed.start()
+        while not stop.is_set():
+            _serve(inbox, followers, until=time.monotonic() + ATTEND_EVERY)
+            reporter.attend()
+    finally:
+        hang_up.set()
+    for follower in followers.values():
+        follower.finish()
+    reporter.report()
+    # Cameras allow few sessions, and keep one that was not closed. A silent one is not waited for.
+    deadline = time.monotonic() + HANG_UP_SECONDS
+    for feed in feeds:
+        feed.join(max(deadline - time.monotonic(), 0))
+
+
+def _serve(inbox: Inbox, followers: dict[str, Follower], until: float) -> None:
+    with suppress(Empty):
+        while (left := until - time.monotonic()) > 0:
+            event = inbox.get(timeout=left)
+            if isinstance(event, Arrival):
+                followers[event.camera].take(event)
+            else:
+                followers[event.camera].fail(event.reason)

@@ -1,0 +1,47 @@
+"""What a live camera sees now. Workers make pictures only while someone keeps asking."""
+
+import os
+
+import cv2
+import numpy as np
+from msgspec import msgpack
+
+from pipeline.control import NoHub, ask
+from pipeline.rendering import draw_box
+from pipeline.reports import Snapshot
+from pipeline.site import Site
+
+JPEG_QUALITY = 80
+UNDECIDED_COLOUR = (220, 220, 220)
+_TRACK_OF_TRACKLET = """
+    SELECT track FROM tracklets WHERE number = ? AND recording =
+    (SELECT max(id) FROM recordings WHERE camera = ? AND origin = ?)
+"""
+
+
+def preview(site: str | os.PathLike[str], camera: str) -> bytes | None:
+    """A JPEG of a live camera's latest frame, with a box on each person and their track's id.
+
+    It is None while the camera gives no frames, and for up to a second after the first request.
+    """
+    try:
+        answer = ask(site, "monitor", camera.encode(), reply=bytes) if camera else None
+    except NoHub:
+        return None
+    snapshot = msgpack.decode(answer, type=Snapshot | None) if answer else None
+    if snapshot is None or not snapshot.boxes:
+        return snapshot and snapshot.jpeg
+    canvas = cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
+    if canvas is None:
+        return None
+    with Site(site).reading() as gallery:
+        for tracklet, box in snapshot.boxes.items():
+            row = gallery.database.execute(
+                _TRACK_OF_TRACKLET, (tracklet, camera, snapshot.started_at)
+            ).fetchone()
+            if row and row[0]:
+                draw_box(canvas, row[0], np.array(box))
+            else:
+                cv2.rectangle(canvas, box, UNDECIDED_COLOUR)
+    bgr = cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
