@@ -5,12 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from benchmark.datasets import load_dataset
+    from benchmark.embedder import train_embedder
     from benchmark.experiment import run_benchmark
     from benchmark.training import train_matcher
 
-__all__ = ["load_dataset", "run_benchmark", "train_matcher"]
+__all__ = ["load_dataset", "run_benchmark", "train_embedder", "train_matcher"]
 
-_HOMES = {"load_dataset": "datasets", "run_benchmark": "experiment", "train_matcher": "training"}
+_HOMES = {
+    "load_dataset": "datasets",
+    "run_benchmark": "experiment",
+    "train_embedder": "embedder",
+    "train_matcher": "training",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -18,6 +18,7 @@ from benchmark.grid.keys import default_cache, describing_code, digest, scoring_
 from benchmark.grid.results import Result, Skipped, summarise
 from benchmark.grid.runner import Grid, Progress
 from benchmark.grid.split_vectors import forget_vectors
+from benchmark.pooling import Datasets, Pool, load_datasets
 from benchmark.splits import encode_splits, make_splits
 from reid.parts import BUILDERS, settings_of
 
@@ -41,6 +42,7 @@ def run_benchmark(
     *,
     pca: int | Sequence[int | None] | None = None,
     strips: int | Sequence[int | None] | None = None,
+    pool: Datasets = (),
     partition: str | Path | None = None,
     random_splits: bool = False,
     max_splits: int | None = None,
@@ -56,9 +58,11 @@ def run_benchmark(
     Args:
         dataset, root: As for `load_dataset`, or a dataset that it loaded.
         features, metrics, rankers: A name, several, or a dict of estimators by the name to report.
-            "all" is every registered one, "paper" the eight hand-crafted features, and
-            "closed-form" the metrics that do not iterate. A feature may be a .npy or .mat file.
+            "all" is every registered one but the "networks" that train on each split, "paper"
+            the eight hand-crafted features, and "closed-form" the metrics that do not iterate.
+            A feature may be a .npy, .mat or .onnx file, or timm:MODEL.
         pca, strips: One value, or several to sweep. None is no PCA, and the feature's own strips.
+        pool: Other datasets, whose training people those networks learn from too.
         partition: A MAT or JSON file of splits. By default the authors' file is used if it lies
             beside the data and `random_splits` is off, and otherwise splits are drawn from `seed`.
         max_splits: Use only the first few, for a quick look.
@@ -79,8 +83,9 @@ def run_benchmark(
     data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, root)
     splits, origin = make_splits(data, partition, seed=seed, official=not random_splits)
     splits = splits[:max_splits]
+    others = Pool(data, load_datasets(pool, root), seed)
     experiments, skipped = plan_experiments(
-        data, features, metrics, rankers, _several(pca), _several(strips), seed
+        data, features, metrics, rankers, _several(pca), _several(strips), seed, others.label
     )
     if out is not None:  # a folder that cannot be used should fail before the work, not after
         from benchmark.report import ReportFolder
@@ -88,7 +93,7 @@ def run_benchmark(
         report = ReportFolder(Path(out).expanduser())
 
     folder = Path(cache_folder or default_cache()).expanduser().absolute()
-    grid = Grid(data, splits, experiments, folder)
+    grid = Grid(data, splits, experiments, folder, others)
     executor = DaskExecutor(scheduler, folder, data.folder) if scheduler else LocalExecutor(jobs)
     with closing(executor):
         grid.compute(executor, progress)

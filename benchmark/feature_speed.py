@@ -12,8 +12,9 @@ import av
 import numpy as np
 import typer
 
+from benchmark.grid.combinations import ready_features
 from benchmark.yardstick import decode_rate
-from reid.features import FEATURES, Feature, build_feature
+from reid.features import Feature, build_feature
 
 HEIGHT, WIDTH = 128, 48
 FRAMES, CROPS_PER_FRAME = 50, 8
@@ -21,7 +22,14 @@ LEAST_SECONDS = 1.0
 
 # Images per second on one core of a machine whose D is TARGET_D.
 TARGET_D, USUAL_TARGET = 745, 500
-TARGETS = {"gog": 100, "gbicov": 40, "elf": 200, "ldfv": 200, "densecolorsift": 200}
+TARGETS = {
+    "gog": 100,
+    "gbicov": 40,
+    "elf": 200,
+    "ldfv": 200,
+    "densecolorsift": 200,
+    "embedder": 300,
+}
 
 
 def crops(video: Path) -> list[np.ndarray]:
@@ -50,7 +58,7 @@ def main(video: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) ->
     yardstick, images = decode_rate(video), crops(video)
     print(f"D = {yardstick:.0f} frames/s\n")
     print("| Feature | One core | In D | Target at this D | All cores |\n|---|---|---|---|---|")
-    for name in FEATURES:
+    for name in ready_features():
         feature = build_feature(name).fit(images[:100])
         feature.transform(images[:50])  # compiles, and loads what threads need
         one, every = (images_per_second(feature.set_params(n_jobs=n), images) for n in (1, None))

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from deploy.commands import bench, datasets, demo, gallery, site, speed, train_detector, video
+from deploy.commands.train_embedder import train_embedder
 from deploy.commands.train_matcher import train_matcher
 from deploy.compiling import announcing_compilation
 from deploy.terminal import NoticeHandler, notify, say
@@ -21,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 export = typer.Typer(help="Write a site's tracks in another format.", no_args_is_help=True)
-train = typer.Typer(help="Train a detector or a matcher.", no_args_is_help=True)
+train = typer.Typer(help="Train a detector, an embedder or a matcher.", no_args_is_help=True)
 
 app.command()(announcing_compilation(demo.demo))
 app.command()(site.init)
@@ -35,6 +36,7 @@ app.command()(datasets.datasets)
 app.command()(announcing_compilation(speed.speed))
 export.command("mot")(gallery.export_mot)
 train.command("detector")(announcing_compilation(train_detector.train_detector))
+train.command("embedder")(train_embedder)
 train.command("matcher")(announcing_compilation(train_matcher))
 app.add_typer(export, name="export")
 app.add_typer(train, name="train")

@@ -8,10 +8,11 @@ from pathlib import Path
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]:
     """Yield a draft file that takes the place of `path` if the block ends without an error.
 
-    Missing folders are made. A pipe or a device, such as /dev/stdout, is written directly.
+    Missing folders are made, and a new file gets `mode`. A pipe or a device, such as
+    /dev/stdout, is written directly.
     """
     if Path(path).is_dir():
         raise IsADirectoryError(f"Cannot write {path}: it is a folder. Name a file.")
@@ -22,16 +23,18 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(target.stat().st_mode & 0o777 if target.exists() else 0o666, exist_ok=False)
+        draft.touch(target.stat().st_mode & 0o777 if target.exists() else mode, exist_ok=False)
     except OSError as error:
         raise OSError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
     try:
         yield draft
+        with draft.open("r+b") as written:
+            os.fsync(written.fileno())  # or a power cut could leave the new name on no data
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    with replacing(path) as draft:
+def write_atomically(path: Path, content: bytes | str, mode: int = 0o666) -> None:
+    with replacing(path, mode) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)

@@ -238,7 +238,7 @@ class Matcher(Estimator):
     def _contents(self) -> dict[str, Any]:
         normaliser = self.normaliser_ or self._new_normaliser()
         return {
-            "feature": self.feature,
+            "feature": self.feature.portable(),
             "normaliser": normaliser if normaliser.needs_fit else None,
             "metric": self.metric,
             "ranker": self.ranker,

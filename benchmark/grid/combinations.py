@@ -12,7 +12,7 @@ from benchmark.datasets import Dataset
 from benchmark.grid.precomputed import SUFFIXES, load_precomputed
 from benchmark.grid.results import Combination, Skipped
 from reid import Matcher
-from reid.features import FEATURES, Feature, build_feature
+from reid.features import FEATURES, TRAINED_NETWORKS, Feature, build_feature
 from reid.matcher_file import UNREGISTERED
 from reid.metrics import METRICS, build_metric
 from reid.rankers import RANKERS, build_ranker
@@ -47,6 +47,7 @@ def plan_experiments(
     pca: Sequence[int | None],
     strips: Sequence[int | None],
     seed: int,
+    pool_label: str,
 ) -> tuple[list[Experiment], list[Skipped]]:
     """Every combination that can run, and every other with its reason."""
     if wrong := [size for size in pca if size is not None and size < 0]:
@@ -59,9 +60,10 @@ def plan_experiments(
     )
     experiments, skipped = [], []
     for choice, components, (metric_name, metric), (ranker_name, ranker) in grid:
-        names = dataset.name, choice.name, metric_name, ranker_name
-        combination = Combination(*names, components, choice.strips)
         _require_contract(choice.name, choice.feature, "centred_blocks", "reid.features.Feature")
+        feature_name = choice.name + pool_label * choice.feature.learns_from_pool
+        names = dataset.name, feature_name, metric_name, ranker_name
+        combination = Combination(*names, components, choice.strips)
         _require_contract(metric_name, metric, "needs_non_negative", "reid.metrics.Metric")
         _require_contract(ranker_name, ranker, "pooling", "reid.rankers.Ranker")
         matcher = Matcher(choice.feature, metric, ranker, components, seed)
@@ -77,7 +79,14 @@ def plan_experiments(
     if not experiments:
         reason = skipped[0].reason if skipped else "give a feature, a metric and a ranker."
         raise ValueError(f"There is nothing to run: {reason}")
+    if pool_label and not any(one.feature.feature.learns_from_pool for one in experiments):
+        raise ValueError(f"Only {', '.join(TRAINED_NETWORKS)} learn from a pool; choose one.")
     return experiments, skipped
+
+
+def ready_features() -> list[str]:
+    """The registered features that need neither a model of the user's nor hours of training."""
+    return [name for name in FEATURES if name not in ("onnx", "timm", *TRAINED_NETWORKS)]
 
 
 def feature_for(dataset: Dataset, name: str, strips: int | None, seed: int) -> Feature:
@@ -97,7 +106,8 @@ def _features(
             raise ValueError("Set `strips` on the features that you pass, or pass their names.")
         return [FeatureChoice(name, feature) for name, feature in features.items()]
     choices: list[FeatureChoice] = []
-    for name in _names(features, FEATURES, {"paper": lambda: PAPER_FEATURES}):
+    groups = {"paper": lambda: PAPER_FEATURES, "networks": lambda: TRAINED_NETWORKS}
+    for name in _names(features, ready_features(), groups):
         if name.lower().endswith(SUFFIXES):
             path = Path(name).expanduser()
             stand_in, matrices = load_precomputed(path, dataset)
@@ -130,7 +140,7 @@ def _names(
     groups = {"all": lambda: known, **groups}
     names: list[str] = []
     for choice in map(str, [choices] if isinstance(choices, str | Path) else choices):
-        if choice.lower().endswith(SUFFIXES):
+        if ".onnx@" in choice.lower() or choice.lower().endswith((*SUFFIXES, ".onnx")):
             names.append(choice)
             continue
         for name in choice.lower().replace(",", " ").split():

@@ -14,6 +14,7 @@ from benchmark.datasets import Dataset
 from benchmark.datasets.images import ImageSource, LazyImages
 from benchmark.grid.combinations import FeatureChoice
 from benchmark.grid.keys import describing_code, digest, digest_bytes
+from benchmark.pooling import Pool, joined
 from benchmark.splits import Split
 from reid.atomic import replacing, write_atomically
 from reid.features import Feature
@@ -78,8 +79,8 @@ class DescribeTask:
 class FeatureStore:
     """Says where one dataset's vectors are in the cache, and what remains to compute."""
 
-    def __init__(self, dataset: Dataset, cache: Path) -> None:
-        self._dataset = dataset
+    def __init__(self, dataset: Dataset, cache: Path, pool: Pool) -> None:
+        self._dataset, self._pool = dataset, pool
         self._folder = cache / "features"
         count = len(dataset.entries)
         self._spans = [slice(at, at + CHUNK_IMAGES) for at in range(0, count, CHUNK_IMAGES)]
@@ -98,6 +99,8 @@ class FeatureStore:
         key = digest(choice.feature, describing_code())
         if not choice.feature.needs_fit:
             return [self._table(key)] * len(splits)
+        if choice.feature.learns_from_pool:
+            key = digest(key, self._pool.key)
         images_of, people = self._dataset.records.images_of, self._dataset.people
         return [self._table(digest(key, self.contents, people, images_of(s.train))) for s in splits]
 
@@ -111,6 +114,8 @@ class FeatureStore:
             return [DescribeTask(feature, {path: images}) for path, images in missing.items()]
         rows = self._dataset.records.images_of(split.train)
         training = [self._dataset.images[row] for row in rows], self._dataset.people[rows]
+        if feature.learns_from_pool:
+            training = joined([training, *self._pool.training_sets])
         return [DescribeTask(feature, dict(missing), training)]
 
     @cached_property

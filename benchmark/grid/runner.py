@@ -14,6 +14,7 @@ from benchmark.grid.executors import Executor, Failure
 from benchmark.grid.features import DescribeTask, FeatureStore, FeatureTable
 from benchmark.grid.keys import digest, scoring_code
 from benchmark.grid.scoring import Cell, Outcome, ScoreTask
+from benchmark.pooling import Pool
 from benchmark.splits import Split, encode_splits
 
 Progress = Callable[[int, int | None], None]
@@ -28,9 +29,10 @@ class Grid:
         splits: Sequence[Split],
         experiments: Sequence[Experiment],
         cache_folder: Path,
+        pool: Pool,
     ) -> None:
         self._dataset, self._splits = dataset, splits
-        self._store = FeatureStore(dataset, cache_folder)
+        self._store = FeatureStore(dataset, cache_folder, pool)
         tables_of = cache(lambda choice: self._store.tables(choice, splits))
         table_key = cache(lambda table: digest([chunk.name for chunk in table.chunks]))
         part_key = cache(digest)

@@ -6,14 +6,37 @@
 (1, 2796)
 """
 
+from typing import Any
+
 from reid.features.base import Feature
+from reid.networks.recipes import checked_size
 from reid.registry import Registry
 
 __all__ = ["FEATURES", "Feature", "build_feature", "register_feature"]
 
 FEATURES: Registry[Feature] = Registry("feature")
-build_feature = FEATURES.build
 register_feature = FEATURES.register
+TRAINED_NETWORKS = ("ide-caffenet", "ide-vggnet", "ide-resnet", "siamese")
+
+
+def build_feature(name: str, **settings: Any) -> Feature:
+    """A registered feature, `timm:MODEL`, or an .onnx file. `@128x64` sets a network's input size.
+
+    >>> build_feature("ide-resnet@128x64").size
+    (128, 64)
+    """
+    stem, at, size = name.rpartition("@")
+    if at and not name.lower().endswith(".onnx"):
+        feature = build_feature(stem, **settings)
+        if "size" not in feature.get_params(deep=False):
+            raise ValueError(f"{stem} has no input size to set; leave out @{size}.")
+        return feature.set_params(size=checked_size(size))
+    if name.lower().endswith(".onnx"):
+        return FEATURES.build("onnx", model=name, **settings)
+    if name.lower().startswith("timm:"):
+        return FEATURES.build("timm", backbone=name.partition(":")[2], **settings)
+    return FEATURES.build(name, **settings)
+
 
 register_feature("elf", "reid.features.elf:ELF")
 register_feature("ldfv", "reid.features.ldfv:LDFV")
@@ -25,3 +48,8 @@ register_feature("whos", "reid.features.whos:WHOS")
 register_feature("gog", "reid.features.gog:GOG")
 register_feature("lomo-original", "reid.features.lomo:LOMO", strips=24, overlap=True, scales=3)
 register_feature("gog-fusion", "reid.features.gog:GOGFusion")
+register_feature("embedder", "reid.features.onnx_network:Embedder")
+register_feature("onnx", "reid.features.onnx_network:OnnxNetwork")
+register_feature("timm", "reid.features.torch_network:Pretrained")
+for _name in TRAINED_NETWORKS:
+    register_feature(_name, "reid.features.torch_network:FineTuned", recipe=_name)

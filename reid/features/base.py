@@ -41,6 +41,7 @@ class Feature(Estimator):
 
     non_negative = False  # no entry is below zero, so the χ² kernels apply
     needs_fit = False  # `transform` depends on training images
+    learns_from_pool = False  # the benchmark's `pool` adds other datasets' people to those
 
     def __init__(
         self, strips: int = 6, overlap: bool = False, width: int = 48, n_jobs: int | None = None
@@ -83,6 +84,10 @@ class Feature(Estimator):
     def fit_transform(self, images: Images, y: object = None) -> np.ndarray:
         return self.fit(images, y).transform(images)
 
+    def portable(self) -> Self:
+        """The same feature, holding whatever it reads from files, for a matcher to save."""
+        return self
+
     def _in_threads(self, work: Callable[[int], Result], tasks: range) -> list[Result]:
         if len(tasks) < 2 or self.n_jobs == 1:
             return [work(task) for task in tasks]
@@ -92,11 +97,7 @@ class Feature(Estimator):
             return list(pool.map(work, tasks))
 
     def _resized(self, images: Images, index: int) -> np.ndarray:
-        image = image_at(images, index)
-        if image.shape[:2] == (HEIGHT, self.width):
-            return np.array(image, order="C")  # one array type, so kernels compile once
-        size = (self.width, HEIGHT)
-        return np.array(Image.fromarray(image).resize(size, Image.Resampling.BICUBIC))
+        return resized(image_at(images, index), (HEIGHT, self.width))
 
     def _strip_rows(self, spread: bool) -> np.ndarray:
         """The first row and the end row of each strip, shape (strips, 2).
@@ -112,6 +113,9 @@ class Feature(Estimator):
         most = 2 * HEIGHT // LOWEST_STRIP - 1 if self.overlap else HEIGHT // LOWEST_STRIP
         check_range("strips", self.strips, range(1, most + 1))
         check_range("width", self.width, WIDTHS)
+        self._check_jobs()
+
+    def _check_jobs(self) -> None:
         jobs = self.n_jobs
         if jobs not in (None, -1) and not (isinstance(jobs, Integral) and jobs > 0):
             raise ValueError(
@@ -132,6 +136,21 @@ def image_at(images: Images, index: int) -> np.ndarray:
             "RGB uint8 arrays of shape (height, width, 3), each at least 1×1."
         )
     return image
+
+
+def resized(image: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A new array of that height and width, by antialiased bicubic interpolation."""
+    if image.shape[:2] == size:
+        return np.array(image, order="C")  # one array type, so kernels compile once
+    return np.array(Image.fromarray(image).resize(size[::-1], Image.Resampling.BICUBIC))
+
+
+def resized_batch(images: Images, rows: range, size: tuple[int, int]) -> np.ndarray:
+    """Some of the images as one (n, height, width, 3) array."""
+    batch = np.empty((len(rows), *size, 3), np.uint8)
+    for place, row in enumerate(rows):
+        batch[place] = resized(image_at(images, row), size)
+    return batch
 
 
 def check_range(name: str, value: object, allowed: range) -> None:

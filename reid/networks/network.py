@@ -1,0 +1,87 @@
+"""A backbone, with the pooling and projection that make its output a person's vector."""
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from reid.networks.backbones import build_backbone, feature_map
+from reid.networks.recipes import Recipe
+
+
+class Network(nn.Module):
+    """Maps (n, 3, height, width) RGB from 0 to 1 to (n, length) vectors."""
+
+    mean: torch.Tensor
+    std: torch.Tensor
+    strips: torch.Tensor
+
+    def __init__(self, recipe: Recipe) -> None:
+        super().__init__()
+        self.recipe = recipe
+        self.backbone = build_backbone(recipe)
+        for name in ("mean", "std"):
+            values = torch.tensor(self.backbone.pretrained_cfg[name]).view(3, 1, 1)
+            self.register_buffer(name, values)
+        blank = torch.zeros(1, 3, *recipe.size)
+        try:
+            with torch.no_grad():
+                trunk = self.backbone.eval()
+                shape = (feature_map(trunk, blank) if recipe.parts else trunk(blank)).shape
+        except (RuntimeError, AssertionError, AttributeError) as error:
+            raise ValueError(
+                f"{recipe.backbone} cannot describe images of {recipe.size[0]}x{recipe.size[1]} "
+                f"in {recipe.parts} parts ({error}). Choose another size or backbone."
+            ) from error
+        self.channels, length = shape[1], shape[1] * (1 + recipe.parts)
+        if recipe.parts:
+            self.register_buffer("strips", _strip_weights(shape[2], recipe.parts))
+            self.neck = nn.BatchNorm1d(length)
+            self.neck.bias.requires_grad_(False)  # keeps the vectors centred on the origin
+        self.projection = nn.Linear(length, recipe.dimensions) if recipe.dimensions else None
+        self.eval()
+
+    def branches(self, images: torch.Tensor) -> torch.Tensor:
+        """The whole person's vector and then each strip's: (n, 1 + parts, channels)."""
+        normalised = (images - self.mean) / self.std
+        if not self.recipe.parts:
+            return self.backbone(normalised)[:, None]
+        pooled = feature_map(self.backbone, normalised).mean(3) @ self.strips
+        return self.neck(pooled.mT.flatten(1)).unflatten(1, (1 + self.recipe.parts, -1))
+
+    def forward(self, images: torch.Tensor) -> torch.Tensor:
+        vectors = self.branches(images).flatten(1).float()
+        if self.projection:
+            vectors = self.projection(functional.normalize(vectors))
+        return vectors if self.recipe.loss == "softmax" else functional.normalize(vectors)
+
+    @torch.no_grad()
+    def describe(self, images: np.ndarray) -> np.ndarray:
+        """The vectors of (n, height, width, 3) uint8 images."""
+        with mixed_precision(self.mean.device):
+            return self(as_input(torch.from_numpy(images), self.mean.device)).float().cpu().numpy()
+
+
+def as_input(images: torch.Tensor, device: torch.device) -> torch.Tensor:
+    return images.to(device).permute(0, 3, 1, 2) / 255
+
+
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def mixed_precision(device: torch.device) -> torch.autocast:
+    """bfloat16 where the hardware has it; elsewhere it would be slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
+    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def _strip_weights(rows: int, parts: int) -> torch.Tensor:
+    """(rows, 1 + parts): each row's share of the whole, and of each strip that it overlaps."""
+    edges = np.linspace(0, rows, parts + 1)
+    above = np.clip(edges - np.arange(rows)[:, None], 0, 1)
+    shares = np.column_stack([np.ones(rows), np.diff(above)])
+    return torch.tensor(shares / shares.sum(0), dtype=torch.float32)

@@ -1,0 +1,214 @@
+"""The one training loop, for the shipped embedder and for the paper's networks."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch.nn import functional
+from torch.optim.swa_utils import get_ema_multi_avg_fn
+
+from reid.networks import losses
+from reid.networks.augmentation import augment, splice
+from reid.networks.checkpoints import Checkpoint
+from reid.networks.network import Network, as_input, best_device, mixed_precision
+from reid.networks.recipes import Recipe
+
+CROPS_PER_PERSON = 4
+WARM_UP = 0.08  # of the steps
+AVERAGED = 0.1  # the weights are averaged over about this last share of the steps
+WEIGHT_DECAY = 0.05
+CLASSIFIER_RATE = 2e-3
+DISTILLING_WEIGHT = 8.0
+SPLICED = 0.5  # a teacher also describes this many spliced outfits for each real crop
+PROJECTION_CROPS = 20_000
+CHECKPOINT_SECONDS = 60
+
+
+def train_network(
+    recipe: Recipe,
+    images: np.ndarray,
+    people: ArrayLike,
+    teachers: Sequence[Network] = (),
+    checkpoint: Path | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Network:
+    """Train on (n, height, width, 3) uint8 crops of the recipe's size, on a GPU if there is one.
+
+    Args:
+        people: Who is in each crop.
+        teachers: Trained networks whose rankings this one learns too.
+        checkpoint: Gets the state after an epoch, about once a minute at most. If it exists,
+            training goes on from it, to the same result as if it had never stopped.
+    """
+    with torch.random.fork_rng(range(torch.cuda.device_count())):
+        training = _Training(recipe, images, np.asarray(people), teachers)
+        done = training.resume(checkpoint) if checkpoint and checkpoint.exists() else 0
+        saved = -math.inf
+        for epoch in range(done, recipe.epochs):
+            for step in training.epoch(epoch):
+                progress(step, recipe.epochs * training.steps_per_epoch)
+            last = epoch + 1 == recipe.epochs
+            if last:
+                training.fit_projection()
+            if checkpoint and (last or time.monotonic() > saved + CHECKPOINT_SECONDS):
+                training.state(epoch + 1).save(checkpoint)
+                saved = time.monotonic()
+    return training.average
+
+
+def draw_batches(
+    people: np.ndarray, batch: int, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """(count, rows) indices: different people, each with `CROPS_PER_PERSON` crops in a row."""
+    order, sizes = np.argsort(people, kind="stable"), np.bincount(people)
+    wanted = min(batch // CROPS_PER_PERSON, len(sizes))
+    chosen = np.array([random.choice(len(sizes), wanted, replace=False) for _ in range(count)])
+    # A shuffled ring of each person's crops: they repeat only for someone who has too few.
+    order = order[np.argsort(people[order] + random.random(len(people)))]
+    places = random.integers(sizes[chosen])[..., None] + np.arange(CROPS_PER_PERSON)
+    starts = (sizes.cumsum() - sizes)[chosen][..., None]
+    return order[starts + places % sizes[chosen][..., None]].reshape(count, -1)
+
+
+class _Training:
+    def __init__(
+        self, recipe: Recipe, images: np.ndarray, people: np.ndarray, teachers: Sequence[Network]
+    ) -> None:
+        known, self.people = np.unique(people, return_inverse=True)
+        if len(known) < 2:
+            raise ValueError(f"Cannot train on {len(known)} person; label at least two.")
+        self.recipe, self.device = recipe, best_device()
+        self.data = _digest(images, self.people, teachers)
+        self.steps_per_epoch = max(len(images) // recipe.batch, 1)
+        self.images = torch.from_numpy(images).to(self.device)
+        self.labels = torch.from_numpy(self.people).to(self.device)
+        self.teachers = [teacher.eval().to(self.device) for teacher in teachers]
+
+        torch.manual_seed(recipe.seed)
+        self.network = Network(recipe).to(self.device)
+        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.average = deepcopy(self.network).eval()
+        self.classifiers = losses.Classifiers(1 + recipe.parts, self.network.channels, len(known))
+        self.classifiers.to(self.device)
+        weights = list(self.network.parameters())
+        groups = [
+            {"params": [weight for weight in weights if weight.ndim > 1]},
+            {"params": [weight for weight in weights if weight.ndim < 2], "weight_decay": 0},
+            {"params": self.classifiers.parameters(), "lr": CLASSIFIER_RATE},
+        ]
+        self.optimiser = torch.optim.AdamW(
+            groups, recipe.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
+        )
+        self.rates = [group["lr"] for group in self.optimiser.param_groups]
+
+    def epoch(self, epoch: int) -> Iterator[int]:
+        """Yield the number of steps done, after each. Chance depends only on seed and epoch."""
+        random = np.random.default_rng([self.recipe.seed, epoch])
+        torch.manual_seed(random.integers(2**63))
+        batches = draw_batches(self.people, self.recipe.batch, self.steps_per_epoch, random)
+        total = self.recipe.epochs * self.steps_per_epoch
+        averaged, current = (_floats(one) for one in (self.average, self.network.train()))
+        first = epoch * self.steps_per_epoch + 1
+        for step, rows in enumerate(torch.from_numpy(batches).to(self.device), first):
+            share = min(step / total / WARM_UP, 1) * math.cos((step - 1) / total * math.pi / 2) ** 2
+            for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
+                group["lr"] = share * rate
+            self.optimiser.zero_grad()
+            loss = self._loss(rows)
+            loss.backward()
+            self.optimiser.step()
+            get_ema_multi_avg_fn(max(1 - 1 / (AVERAGED * step), 0))(averaged, current, step)
+            yield step
+        if not loss.isfinite():
+            raise ValueError(f"Training diverged in epoch {epoch + 1}; lower the learning rate.")
+
+    @torch.no_grad()
+    def fit_projection(self) -> None:
+        """Set the projection to the principal axes of the averaged network's vectors."""
+        if (projection := self.average.projection) is None:
+            return
+        found = []
+        for rows in torch.randperm(len(self.images))[:PROJECTION_CROPS].split(self.recipe.batch):
+            with mixed_precision(self.device):
+                found.append(self.average.branches(self._crops(rows)).flatten(1))
+        vectors = functional.normalize(torch.cat(found).float())
+        axes = torch.linalg.eigh(vectors.T.cov()).eigenvectors.T.flip(0)[: projection.out_features]
+        projection.weight.zero_()[: len(axes)] = axes
+        projection.bias[:] = -projection.weight @ vectors.mean(0)
+
+    def state(self, epochs_done: int) -> Checkpoint:
+        groups = {name: module.state_dict() for name, module in self._modules.items()}
+        groups |= {str(n): state for n, state in self.optimiser.state_dict()["state"].items()}
+        return Checkpoint(self.recipe, self.data, epochs_done, groups)
+
+    def resume(self, path: Path) -> int:
+        saved = Checkpoint.load(path)
+        if (saved.recipe, saved.data) != (self.recipe, self.data):
+            other = "settings" if saved.recipe != self.recipe else "images or teachers"
+            raise ValueError(
+                f"{path} is from a training with other {other}. Repeat that command to resume it; "
+                "to start afresh, delete the file or choose another output."
+            )
+        for name, module in self._modules.items():
+            module.load_state_dict(saved.groups[name])
+        moments = {int(name): state for name, state in saved.groups.items() if name.isdigit()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        for weight, state in self.optimiser.state.items():
+            for name in ("exp_avg", "exp_avg_sq"):  # the fused step needs the weight's layout
+                state[name] = torch.empty_like(weight).copy_(state[name])
+        return saved.epochs_done
+
+    @property
+    def _modules(self) -> dict[str, torch.nn.Module]:
+        return {"network": self.network, "average": self.average, "classifiers": self.classifiers}
+
+    def _crops(self, rows: torch.Tensor) -> torch.Tensor:
+        return augment(as_input(self.images[rows], self.device), self.recipe.augmentation)
+
+    def _loss(self, rows: torch.Tensor) -> torch.Tensor:
+        crops, people, real = self._crops(rows), self.labels[rows], slice(len(rows))
+        if self.teachers:
+            outfits = as_input(self.images[rows[: round(SPLICED * len(rows))]], self.device)
+            outfits = augment(splice(outfits, CROPS_PER_PERSON), self.recipe.augmentation)
+            crops = torch.cat([crops, outfits])
+        with mixed_precision(self.device):
+            branches = self.network.branches(crops)
+            if self.recipe.loss != "contrastive":
+                loss = self.classifiers(branches[real], people)
+        vectors = branches.flatten(1)
+        if self.recipe.loss == "contrastive":
+            loss = losses.contrastive_loss(vectors[real], people)
+        elif self.recipe.loss == "softmax+triplet":
+            loss = loss + losses.triplet_loss(vectors[real], people)
+        if self.teachers:
+            loss = loss + DISTILLING_WEIGHT * losses.distilling_loss(vectors, self._taught(crops))
+        return loss
+
+    @torch.no_grad()
+    def _taught(self, crops: torch.Tensor) -> torch.Tensor:
+        """The teachers' mean cosines between the very crops that the student sees."""
+        alike = []
+        for teacher in self.teachers:
+            resized = functional.interpolate(crops, teacher.recipe.size, mode="bilinear")
+            with mixed_precision(self.device):
+                vectors = teacher.branches(resized).flatten(1)
+            alike.append(losses.cosines(vectors))
+        return torch.stack(alike).mean(0)
+
+
+def _floats(network: Network) -> list[torch.Tensor]:
+    return [tensor for tensor in network.state_dict().values() if tensor.is_floating_point()]
+
+
+def _digest(images: np.ndarray, people: np.ndarray, teachers: Sequence[Network]) -> str:
+    taught = [_floats(teacher)[-1].cpu().numpy() for teacher in teachers]
+    digest = hashlib.sha256()
+    for array in (images, people, *taught):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
