@@ -1,7 +1,46 @@
 """`[people]`: how tracks are linked into people."""
 
+from typing import Annotated
+
+from pydantic import Field, field_validator
+
 from pipeline.settings.section import Section
+
+Seconds = Annotated[float, Field(ge=0)]
+Transit = tuple[str, str, Seconds, Seconds]
 
 
 class PeopleSettings(Section):
-    pass
+    false_alarm_rate: float = Field(
+        default=0.05,
+        gt=0,
+        lt=1,
+        description="The share of searches for someone who was never here that may still give a "
+        "confident match. With less, fewer true matches are confident too.",
+    )
+    caution: float = Field(
+        default=4,
+        ge=1,
+        description="How many missed links between tracks are as bad as one wrong link. With "
+        "more, one person is more often listed as several.",
+    )
+    overlapping: list[Annotated[list[str], Field(min_length=2)]] = Field(
+        default=[],
+        examples=[[["gate", "forecourt"]]],
+        description="Groups of cameras that can see the same person at once. In any others, tracks "
+        "in view at the same time are different people.",
+    )
+    transits: list[Transit] = Field(
+        default=[],
+        examples=[[["gate", "lobby", 10, 45]]],
+        description="Two cameras, and the least and the usual most seconds from leaving one to "
+        "entering the other. Nobody is quicker. Other routes are learned.",
+    )
+
+    @field_validator("transits")
+    @classmethod
+    def _least_comes_first(cls, transits: list[Transit]) -> list[Transit]:
+        for a, b, least, most in transits:
+            if least > most:
+                raise ValueError(f"{a} to {b} takes from {least:g} to {most:g} s; swap the two")
+        return transits

@@ -1,0 +1,125 @@
+"""Correcting the linker. Each edit returns an id for `undo`, and the linker never reverses it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise, product
+
+from pipeline.changes import Change, submit
+from pipeline.site import Site
+from pipeline.store import GalleryWriter, NotFound
+from pipeline.store.labels import Labels, add_pair_label, read_labels
+from pipeline.store.people import UNNAMED, Edit, names, new_person, tracks_of, undo_edit
+from pipeline.store.sightings import note_sightings, without_person
+
+LONGEST_NAME, LONGEST_NOTE = 200, 5000
+
+
+def merge_people(site: str | os.PathLike[str], a: int, b: int, account: str | None = None) -> int:
+    """Give person `b`'s tracks to person `a`, and `b`'s name and note too if `a` has none."""
+    return submit(site, Merge(as_id(a), as_id(b), account))
+
+
+def split_person(
+    site: str | os.PathLike[str], person: int, tracks: Iterable[int], account: str | None = None
+) -> int:
+    """Make some of a person's tracks one new person."""
+    return submit(site, Split(as_id(person), sorted(set(map(as_id, tracks))), account))
+
+
+def rename_person(
+    site: str | os.PathLike[str], id: int, name: str, note: str = "", account: str | None = None
+) -> int:
+    """Set a person's name and note; empty text removes them."""
+    for kind, text, longest in ("name", name, LONGEST_NAME), ("note", note, LONGEST_NOTE):
+        if len(text) > longest:
+            raise ValueError(f"The {kind} has {len(text)} characters. Shorten it to {longest}.")
+    return submit(site, Rename(as_id(id), name.strip(), note.strip(), account))
+
+
+def undo(site: str | os.PathLike[str], edit: int, account: str | None = None) -> None:
+    """Reverse a merge, split, renaming or label, unless a later edit builds on it."""
+    submit(site, Undo(as_id(edit)))
+
+
+def as_id(number: int) -> int:
+    """NumPy's integers too, as the plain ones that a change can carry."""
+    if number != int(number) or not -(2**63) <= number < 2**63:
+        raise NotFound(f"{number!r} is not an id. Ids are whole numbers from 1.")
+    return int(number)
+
+
+class Merge(Change):
+    a: int
+    b: int
+    account: str | None
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        kept, taken = tracks_of(gallery, self.a), tracks_of(gallery, self.b)
+        if self.a == self.b:
+            raise ValueError(f"Person {self.a} cannot be merged with itself. Choose another.")
+        edit, labels = Edit(gallery, "merge", self.account), read_labels(gallery)
+        edit.pin(kept + taken)
+        for (a, *_), (b, *_) in product(_labelled(labels, kept), _labelled(labels, taken)):
+            if labels.same(a, b) is False:
+                add_pair_label(edit, a, b, True, "user")
+        named = names(gallery, [self.a, self.b])
+        if self.b in named:
+            ours, theirs = named.get(self.a, UNNAMED), named[self.b]
+            edit.name(self.a, ours[0] or theirs[0], ours[1] or theirs[1])
+        edit.move(dict.fromkeys(taken, self.a))
+        return edit.id
+
+
+class Split(Change):
+    person: int
+    tracks: list[int]
+    account: str | None
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        tracks, leaving = tracks_of(gallery, self.person), set(self.tracks)
+        if others := leaving.difference(tracks):
+            raise ValueError(f"Track {min(others)} is not person {self.person}'s. Choose again.")
+        if not 0 < len(leaving) < len(tracks):
+            raise ValueError(f"Choose some of person {self.person}'s tracks, but not all of them.")
+        edit = Edit(gallery, "split", self.account)
+        edit.pin(tracks)
+        # Labels that span the split would reunite it, so newer ones overrule them.
+        for group in _labelled(read_labels(gallery), tracks):
+            going = [track for track in group if track in leaving]
+            staying = [track for track in group if track not in leaving]
+            if going and staying:
+                for a, b in pairwise(going + staying):
+                    add_pair_label(edit, a, b, (a in leaving) == (b in leaving), "user")
+        edit.move(dict.fromkeys(leaving, new_person(gallery)))
+        return edit.id
+
+
+class Rename(Change):
+    person: int
+    name: str
+    note: str
+    account: str | None
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        edit = Edit(gallery, "rename", self.account)
+        edit.pin(tracks_of(gallery, self.person))
+        edit.name(self.person, self.name, self.note)
+        return edit.id
+
+
+class Undo(Change):
+    edit: int
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> None:
+        undo_edit(gallery, self.edit)
+        note_sightings(gallery, without_person(gallery))
+
+
+def _labelled(labels: Labels, tracks: list[int]) -> list[list[int]]:
+    """The labelled ones among some tracks, grouped by identity."""
+    groups = defaultdict(list)
+    for track in tracks:
+        if track in labels.identities:
+            groups[labels.identities[track]].append(track)
+    return list(groups.values())

@@ -1,0 +1,142 @@
+"""Labels: answers that are kept for training and datasets, and that people are made to agree with.
+
+Each call returns an id for `undo`. `source` is "user", "truth" or "model".
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from pipeline.changes import Change, submit
+from pipeline.people.editing import as_id
+from pipeline.people.numbering import number_groups
+from pipeline.people.places import places, site_transits
+from pipeline.site import Site
+from pipeline.store import GalleryWriter
+from pipeline.store.labels import (
+    Labels,
+    add_pair_label,
+    add_track_labels,
+    check_source,
+    read_labels,
+)
+from pipeline.store.people import Edit, is_marked_false, names, people_of, tracks_of
+from pipeline.store.sightings import read_sightings
+
+
+def label_pair(
+    site: str | os.PathLike[str],
+    a: int,
+    b: int,
+    same: bool,
+    source: str = "user",
+    account: str | None = None,
+) -> int:
+    """Say whether two tracks are one person. If one of them must change person, it is `b`."""
+    check_source(source)
+    if a == b:
+        raise ValueError(f"Track {a} cannot be compared with itself. Choose another.")
+    return submit(site, LabelPair(as_id(a), as_id(b), bool(same), source, account))
+
+
+def label_false_detection(
+    site: str | os.PathLike[str], track: int, source: str = "user", account: str | None = None
+) -> int:
+    """Say that a track is not a person, which takes it out of searches and of its person."""
+    check_source(source)
+    return submit(site, LabelFalseDetection(as_id(track), source, account))
+
+
+def label_identity(
+    site: str | os.PathLike[str],
+    identities: Mapping[int, int],
+    source: str = "truth",
+    account: str | None = None,
+) -> int:
+    """Give tracks identities: numbers of your own, which mean one person throughout the site."""
+    check_source(source)
+    if not identities:
+        raise ValueError("There is nothing to label. Give at least one track and its identity.")
+    numbers = {as_id(track): as_id(identity) for track, identity in identities.items()}
+    return submit(site, LabelIdentity(numbers, source, account))
+
+
+class LabelPair(Change):
+    a: int
+    b: int
+    same: bool
+    source: str
+    account: str | None
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        edit = Edit(gallery, "label", self.account)
+        _check_tracks(gallery, [self.a, self.b])
+        add_pair_label(edit, self.a, self.b, self.same, self.source)
+        labels, people = read_labels(gallery), people_of(gallery, [self.a, self.b])
+        ours, theirs = people[self.a], people[self.b]
+        if self.same and ours and theirs and ours != theirs:
+            # The rest of b's person comes along, unless it has its own name or was elsewhere.
+            one, other = (read_sightings(gallery, tracks_of(gallery, p)) for p in (ours, theirs))
+            transits = site_transits(gallery, site.settings.people)
+            for row, column in np.argwhere(transits.impossible(*places(gallery, one, other))):
+                labels.groups.separate(one[row].track, other[column].track)
+            named = names(gallery, [ours, theirs])
+            if len(named) == 2:
+                for sighting in other:
+                    labels.groups.separate(self.a, sighting.track)
+            elif theirs in named:
+                ours = theirs
+        _regroup(edit, labels, [self.a, self.b], ours or (theirs if self.same else None))
+        return edit.id
+
+
+class LabelFalseDetection(Change):
+    track: int
+    source: str
+    account: str | None
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        edit = Edit(gallery, "label", self.account)
+        add_track_labels(edit, {gallery.track(self.track).id: None}, self.source)
+        edit.mark_false(self.track)
+        return edit.id
+
+
+class LabelIdentity(Change):
+    identities: dict[int, int]
+    source: str
+    account: str | None
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        edit = Edit(gallery, "label", self.account)
+        _check_tracks(gallery, self.identities)
+        add_track_labels(edit, self.identities, self.source)
+        _regroup(edit, read_labels(gallery), list(self.identities))
+        return edit.id
+
+
+def _check_tracks(gallery: GalleryWriter, tracks: Iterable[int]) -> None:
+    for track in tracks:
+        if is_marked_false(gallery, gallery.track(track).id):
+            raise ValueError(f"Track {track} is marked as a false detection. Undo that first.")
+
+
+def _regroup(edit: Edit, labels: Labels, labelled: list[int], first: int | None = None) -> None:
+    """Change people as little as new labels allow. The first labelled track becomes `first`."""
+    gallery, groups = edit.gallery, labels.groups
+    identities = {labels.identities[track] for track in labelled}
+    alike = [track for track, identity in labels.identities.items() if identity in identities]
+    person_of = people_of(gallery, alike)
+    order = {track: place for place, track in enumerate(labelled)}
+    members = {
+        person: sorted(tracks_of(gallery, person), key=lambda t: order.get(t, len(order)))
+        for track in labelled + alike
+        if (person := person_of[track])
+    }
+    for tracks in members.values():
+        while tracks:
+            tracks = [track for track in tracks if not groups.join(tracks[0], track)]
+    everyone = [*alike, *(track for tracks in members.values() for track in tracks)]
+    regrouped = {track: groups.leader(track) for track in everyone}
+    edit.move(number_groups(gallery, regrouped, {regrouped[labelled[0]]: first} if first else {}))

@@ -1,0 +1,179 @@
+"""Who each track is, and the edits that users made to that."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping
+
+from pipeline.store.reader import GalleryReader, NotFound
+
+# A person is the tracks with one `tracks.person`. An edit lists every track that it touched, with
+# what to put back, and the linker leaves those that it `pinned` alone. A name is erased with the
+# person's last track.
+TABLES = """
+CREATE TABLE last_person (id INTEGER NOT NULL);
+INSERT INTO last_person VALUES (0);
+CREATE TABLE names (person INTEGER PRIMARY KEY, name TEXT NOT NULL, note TEXT NOT NULL);
+CREATE TABLE edits (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    action TEXT NOT NULL,
+    account TEXT,
+    made_at REAL NOT NULL
+);
+CREATE TABLE edited_tracks (
+    track INTEGER NOT NULL REFERENCES tracks ON DELETE CASCADE,
+    edit INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
+    pinned INTEGER NOT NULL,
+    changed INTEGER NOT NULL,
+    person INTEGER,
+    marked_false INTEGER NOT NULL,
+    PRIMARY KEY (track, edit)
+) WITHOUT ROWID;
+CREATE INDEX edited_tracks_by_edit ON edited_tracks (edit);
+CREATE TABLE edited_names (
+    edit INTEGER NOT NULL REFERENCES edits ON DELETE CASCADE,
+    person INTEGER NOT NULL,
+    name TEXT NOT NULL,
+    note TEXT NOT NULL,
+    PRIMARY KEY (edit, person)
+);
+CREATE TRIGGER name_follows_tracks AFTER DELETE ON tracks
+WHEN NOT EXISTS (SELECT 1 FROM tracks WHERE person = OLD.person)
+BEGIN DELETE FROM names WHERE person = OLD.person; END;
+CREATE TRIGGER edit_follows_tracks AFTER DELETE ON edited_tracks
+WHEN NOT EXISTS (SELECT 1 FROM edited_tracks WHERE edit = OLD.edit)
+BEGIN DELETE FROM edits WHERE id = OLD.edit; END;
+"""
+
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+PINNED = "EXISTS (SELECT 1 FROM edited_tracks WHERE track = tracks.id AND pinned)"
+UNNAMED = ("", "")
+
+
+def as_list(ids: Iterable[int]) -> str:
+    """The parameter of `IN_LIST`."""
+    return json.dumps([int(one) for one in ids])
+
+
+def tracks_of(gallery: GalleryReader, person: int) -> list[int]:
+    query = "SELECT id FROM tracks WHERE person = ? ORDER BY id"
+    if not (
+        0 < person < 2**63 and (rows := gallery.database.execute(query, (int(person),)).fetchall())
+    ):
+        raise NotFound(
+            f"The site has no person {person}. `retrace tracks` shows who each track is."
+        )
+    return [track for (track,) in rows]
+
+
+def people_of(gallery: GalleryReader, tracks: Iterable[int]) -> dict[int, int | None]:
+    query = f"SELECT id, person FROM tracks WHERE id {IN_LIST}"
+    return dict(gallery.database.execute(query, (as_list(tracks),)))
+
+
+def is_marked_false(gallery: GalleryReader, track: int) -> bool:
+    query = "SELECT marked_false FROM tracks WHERE id = ?"
+    return bool(gallery.database.execute(query, (track,)).fetchone()[0])
+
+
+def latest_people(gallery: GalleryReader, limit: int, before: int | None) -> list[int]:
+    query = "SELECT DISTINCT person FROM tracks WHERE person < ? ORDER BY person DESC LIMIT ?"
+    below = float("inf" if before is None else before)
+    return [person for (person,) in gallery.database.execute(query, (below, limit))]
+
+
+def names(gallery: GalleryReader, people: Iterable[int | None]) -> dict[int, tuple[str, str]]:
+    """The name and the note of those who have either."""
+    query = f"SELECT person, name, note FROM names WHERE person {IN_LIST}"
+    rows = gallery.database.execute(query, (as_list(filter(None, people)),))
+    return {person: (name, note) for person, name, note in rows}
+
+
+def new_person(gallery: GalleryReader) -> int:
+    return gallery.database.execute("UPDATE last_person SET id = id + 1 RETURNING id").fetchall()[
+        0
+    ][0]
+
+
+def set_people(gallery: GalleryReader, people: Mapping[int, int | None]) -> None:
+    gallery.database.executemany(
+        "UPDATE tracks SET person = ?2 WHERE id = ?1 AND person IS NOT ?2", people.items()
+    )
+
+
+class Edit:
+    """Changes to people that are recorded as they are made, so that `undo_edit` can reverse them."""
+
+    def __init__(self, gallery: GalleryReader, action: str, account: str | None) -> None:
+        self.gallery = gallery
+        self._run = gallery.database.execute
+        query = "INSERT INTO edits VALUES (NULL, ?, ?, ?) RETURNING id"
+        self.id: int = self._run(query, (action, account, time.time())).fetchall()[0][0]
+
+    def pin(self, tracks: Iterable[int]) -> None:
+        """Keep the linker from giving these tracks to anyone else."""
+        self._record(tracks, "pinned")
+
+    def move(self, people: Mapping[int, int | None]) -> None:
+        """Give tracks to other people. Whoever is left without tracks loses their name."""
+        before = people_of(self.gallery, people)
+        self._record((track for track in people if people[track] != before[track]), "changed")
+        set_people(self.gallery, people)
+        for person in names(self.gallery, before.values()):
+            if not self._run("SELECT 1 FROM tracks WHERE person = ?", (person,)).fetchone():
+                self.name(person, *UNNAMED)
+
+    def mark_false(self, track: int) -> None:
+        self._record([track], "changed")
+        self.move({track: None})
+        self._run("UPDATE tracks SET marked_false = 1 WHERE id = ?", (track,))
+
+    def name(self, person: int, name: str, note: str) -> None:
+        before = names(self.gallery, [person]).get(person, UNNAMED)
+        self._run("INSERT INTO edited_names VALUES (?, ?, ?, ?)", (self.id, person, *before))
+        _set_name(self.gallery, person, name, note)
+
+    def _record(self, tracks: Iterable[int], flag: str) -> None:
+        listed = as_list(tracks)
+        self._run(
+            "INSERT OR IGNORE INTO edited_tracks SELECT id, ?, 0, 0, person, marked_false "
+            f"FROM tracks WHERE id {IN_LIST}",
+            (self.id, listed),
+        )
+        query = f"UPDATE edited_tracks SET {flag} = 1 WHERE edit = ? AND track {IN_LIST}"
+        self._run(query, (self.id, listed))
+
+
+def undo_edit(gallery: GalleryReader, edit: int) -> None:
+    """Put back what an edit changed, and drop its labels and pins."""
+    run = gallery.database.execute
+    if not (0 < edit < 2**63 and run("SELECT 1 FROM edits WHERE id = ?", (edit,)).fetchone()):
+        raise NotFound(f"The site has no edit {edit}. It may have been undone already.")
+    (later,) = run(
+        "SELECT max(edit) FROM (SELECT track, edit FROM edited_tracks WHERE track IN "
+        "(SELECT track FROM edited_tracks WHERE edit = ?1 AND changed) "
+        "UNION ALL SELECT person, edit FROM edited_names WHERE person IN "
+        "(SELECT person FROM edited_names WHERE edit = ?1)) WHERE edit > ?1",
+        (edit,),
+    ).fetchone()
+    if later:
+        raise ValueError(f"Edit {later} builds on edit {edit}. Undo that one first.")
+    run(
+        "UPDATE tracks SET person = old.person, marked_false = old.marked_false "
+        "FROM edited_tracks AS old WHERE edit = ? AND changed AND track = tracks.id",
+        (edit,),
+    )
+    for row in run(
+        "SELECT person, name, note FROM edited_names WHERE edit = ?", (edit,)
+    ).fetchall():
+        _set_name(gallery, *row)
+    run("DELETE FROM edits WHERE id = ?", (edit,))
+
+
+def _set_name(gallery: GalleryReader, person: int, name: str, note: str) -> None:
+    run = gallery.database.execute
+    run("DELETE FROM names WHERE person = ?", (person,))
+    if name or note:
+        run(
+            "INSERT INTO names SELECT person, ?, ? FROM tracks WHERE person = ? LIMIT 1",
+            (name, note, person),
+        )
