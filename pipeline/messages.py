@@ -39,14 +39,15 @@ class Piece(Struct):
     path: bytes
     ended: bool
     crops: list[Crop]
+    scenery: bool = False  # the camera's latest verdict: it never moved, or is no person
 
     @classmethod
     def pack(cls, piece: TrackletPiece, crops: list[Crop]) -> Self:
-        return cls(piece.tracklet, pack_path(piece.path), piece.ended, crops)
+        return cls(piece.tracklet, pack_path(piece.path), piece.ended, crops, piece.scenery)
 
     def unpack(self) -> tuple[TrackletPiece, np.ndarray]:
         """The piece, and its crops' vectors."""
-        piece = TrackletPiece(self.tracklet, unpack_path(self.path), self.ended)
+        piece = TrackletPiece(self.tracklet, unpack_path(self.path), self.ended, self.scenery)
         return piece, unpack_vectors([crop.vector for crop in self.crops])
 
 
@@ -58,3 +59,4 @@ class Batch(Struct):
     pieces: list[Piece]
     final: bool = False
     problems: list[str] = []
+    cut_short: bool = False  # final, though the file goes on
