@@ -1,0 +1,106 @@
+// Cameras: each one's health, and its picture while that is on the screen.
+
+import { href } from "../address.js";
+import { get } from "../api.js";
+import { fill, h } from "../dom.js";
+import { count, moment } from "../format.js";
+import { badge, emptyState, figures, header } from "../parts/blocks.js";
+import { picture, searchWith } from "../parts/tracks.js";
+import { every, leaveToNextRound, whenChanged } from "../polling.js";
+
+const STATES = {
+  connecting: ["Connecting", "caution"],
+  running: ["Running", "good"],
+  overloaded: ["Overloaded", "caution"],
+  down: ["Down", "bad"],
+  silent: ["Not reporting", "bad"],
+  finished: ["Finished"],
+  stopped: ["Stopped"],
+};
+const RECENT = 5;
+
+const isRunning = ({ state }) => ["running", "overloaded"].includes(state);
+
+export async function camerasPage({ signal }) {
+  const cards = new Map();
+  const [summary, list] = [h("span"), h("div")];
+  const arrange = whenChanged((names) => {
+    const advice = ["List them in the site's ", h("code", "site.toml"), ", then start ", h("code", "retrace run"), "."];
+    const grid = h("ul.cameras", names.map((name) => cards.get(name).element));
+    fill(list, names.length ? grid : emptyState("cameras", "No cameras yet", advice));
+  });
+  async function refresh() {
+    const cameras = await get("cameras");
+    for (const health of cameras) {
+      if (!cards.has(health.camera)) cards.set(health.camera, cameraCard(health.camera, signal));
+      cards.get(health.camera).update(health);
+    }
+    arrange(cameras.map((health) => health.camera));
+    fill(summary, `${cameras.filter(isRunning).length} of ${count(cameras.length, "camera")} running.`);
+  }
+  await refresh();
+  every(2, signal, refresh);
+  return [header("Cameras", summary), list];
+}
+
+function cameraCard(name, signal) {
+  const [screen, details] = [h("div.screen"), h("div.stack")];
+  const element = h("li.card.camera", screen, details);
+  const video = h("img.preview", { alt: `Live view of ${name}` });
+  let health, visible, recentAsked;
+
+  const draw = whenChanged((content) => fill(screen, still(content)));
+  async function showPicture() {
+    if (!visible) return;
+    if (health.live && isRunning(health)) {
+      const frame = await get(`cameras/${encodeURIComponent(name)}/preview`);
+      draw(frame ? "" : "Waiting for a picture…");
+      if (!frame) return;
+      URL.revokeObjectURL(video.src);
+      video.src = URL.createObjectURL(frame);
+      fill(screen, video);
+    } else if (health.live && health.state !== "stopped") {
+      draw("No picture");
+    } else if (recentAsked !== health) {
+      recentAsked = health;
+      draw((await get("tracks", { camera: name, limit: RECENT })).tracks);
+    }
+  }
+  const observer = new IntersectionObserver((entries) => {
+    visible = entries.at(-1).isIntersecting;
+    showPicture().catch(leaveToNextRound);
+  });
+  observer.observe(screen);
+  signal.addEventListener("abort", () => {
+    observer.disconnect();
+    URL.revokeObjectURL(video.src);
+  });
+  every(0.4, signal, showPicture);
+
+  const update = whenChanged((latest) => fill(details, report((health = latest))));
+  return { element, update };
+}
+
+/** In place of a live picture: a message, or the camera's latest tracks. */
+function still(content) {
+  if (!Array.isArray(content)) return h("p", content);
+  if (!content.length) return h("p", "Nobody seen yet");
+  const link = (track) =>
+    h("a", { href: searchWith(track), "aria-label": `Search with track ${track.id}` }, picture(track));
+  return [h("div.strip", content.map(link)), h("p", "Not live. Last seen here")];
+}
+
+function report(health) {
+  const { camera, state, error, last_frame_at: lastFrame } = health;
+  const now = { "Frames/s": Math.round(health.rate), Delay: `${health.lag.toFixed(1)} s`, "In view": health.people };
+  const losses = health.live && { Dropped: health.dropped, Reconnects: health.reconnects };
+  return [
+    h("div.spread", h("h2", camera), badge(...(STATES[state] ?? [state]))),
+    error && state !== "running" && h("p.problem", error),
+    figures({ ...(isRunning(health) ? now : { Frames: health.frames }), ...losses }),
+    h("div.spread",
+      h("a", { href: href("gallery", { camera }), "data-key": "tracks" }, "See its tracks"),
+      lastFrame && health.live && !isRunning(health) && h("span.faint", `Last picture ${moment(lastFrame)}`),
+    ),
+  ];
+}
