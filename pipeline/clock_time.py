@@ -1,8 +1,15 @@
-"""Times into a recording, as people read and type them."""
+"""Times into a recording, and dates, as people read and type them."""
 
 import re
+import warnings
+from datetime import datetime, timedelta
 
 _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*|,\d{1,2})?)\s*s?")
+_AGO = re.compile(r"(\d+(?:\.\d+)?)\s*(s|m|h|d|w)(?:ec|econd|in|inute|r|our|ay|eek)?s?\s+ago")
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
+_DAY = re.compile(r"\b(today|yesterday)\b", re.IGNORECASE)
+_NUMBERED_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+MAX_LENGTH = 100
 
 
 def format_time(seconds: float) -> str:
@@ -17,3 +24,75 @@ def parse_time(text: str) -> float:
         raise ValueError(f"{text!r} is not a time into a recording. Write 90, 1:30 or 0:01:30.")
     hours, minutes, seconds = (float(part.replace(",", ".")) for part in parts.groups("0"))
     return 3600 * hours + 60 * minutes + seconds
+
+
+def format_moment(unix_time: float) -> str:
+    """The local date and time, as `parse_when` reads them."""
+    return f"{datetime.fromtimestamp(unix_time):%Y-%m-%d %H:%M:%S}"
+
+
+def parse_when(text: str | None, end: bool = False) -> float | datetime | None:
+    """A limit for a search: seconds into a recording as in `parse_time`, or else a date and time.
+
+    A day alone stands for its start or, at the `end` of a range, for its end. Blank is no limit.
+
+    >>> parse_when("1:30")
+    90.0
+    >>> print(parse_when("4 Jan 2027 2:30 pm"), parse_when("2027-01-04", end=True))
+    2027-01-04 14:30:00 2027-01-04 23:59:59.999999
+    """
+    if not (text := (text or "").strip()):
+        return None
+    if len(text) <= MAX_LENGTH and _TIME.fullmatch(text):
+        return parse_time(text)
+    try:
+        moment = _parse_date(text[: MAX_LENGTH + 1], end)
+        moment.timestamp()
+    except _Ambiguous:
+        raise ValueError(
+            f"{text!r} could have the day or the month first. Write year-month-day."
+        ) from None
+    except (ValueError, OverflowError, Warning):
+        raise ValueError(
+            f"{text[:MAX_LENGTH]!r} is not a time. Write 90 or 1:30 for a time into a recording, "
+            "or 2027-01-04 14:30, 'today 14:30' or '2 hours ago'; a zone as Z or +01:00."
+        ) from None
+    return moment
+
+
+class _Ambiguous(ValueError):
+    pass
+
+
+def _parse_date(text: str, end: bool) -> datetime:
+    from dateutil.parser import parse
+
+    now = datetime.now()
+    if len(text) > MAX_LENGTH:
+        raise ValueError
+    if text.lower() == "now":
+        return now
+    if ago := _AGO.fullmatch(text.lower()):
+        return now.astimezone() - timedelta(seconds=float(ago[1]) * _UNITS[ago[2]])
+    text = _DAY.sub(lambda day: f"{now - timedelta(day[0].lower() != 'today'):%Y-%m-%d}", text)
+    text = _NUMBERED_DATE.sub(_year_first, text)
+    # Read against two defaults, the parts that were not typed are those that differ.
+    with warnings.catch_warnings(action="error"):  # of a zone's name that would be ignored
+        moment = parse(text, default=datetime(now.year, 1, 1))
+        other = parse(text, default=datetime(now.year, 3, 15, 23))
+    has_time, has_day = moment.hour == other.hour, moment.date() == other.date()
+    if not has_day:
+        if not has_time or (moment.month, moment.day, other.month, other.day) != (1, 1, 3, 15):
+            raise ValueError
+        return datetime.combine(now, moment.timetz())
+    return moment if has_time or not end else datetime.combine(moment, moment.max.time())
+
+
+def _year_first(date: re.Match[str]) -> str:
+    """With dots the day comes first. Otherwise it must be plain which number is the day."""
+    day, month, year = int(date[1]), int(date[3]), int(date[4])
+    if date[2] != "." and day <= 12 and day != month:
+        if month <= 12:
+            raise _Ambiguous
+        day, month = month, day
+    return f"{year + 2000 * (year < 100)}-{month:02}-{day:02}"

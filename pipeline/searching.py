@@ -2,80 +2,232 @@
 
 import logging
 import os
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from pipeline import audit
 from pipeline.camera.crops import decode_crop, encode_crop
+from pipeline.photos import Image, as_rgb, find_people
 from pipeline.site import Site
-from pipeline.store import Track, TrackFilter
-from pipeline.video import read_image
+from pipeline.store import GalleryReader, Time, Track, TrackFilter
+from pipeline.store.index import TrackIndex
+from pipeline.store.people import tracks_of
 from reid import Matcher
+
+__all__ = ["Match", "Searcher", "find_people", "search"]
 
 log = logging.getLogger(__name__)
 
 SHORTLIST = 100  # tracks whose mean vectors are nearest; the ranker then compares their crops
+PROBE_TRACKS = 32  # of a person's, the latest
+AVERSION = 0.5  # how much of a candidate's lead towards a rejected track counts against it
 
 
 @dataclass(frozen=True)
 class Match:
-    """A candidate for a person to judge. A smaller distance is more alike."""
+    """A candidate for a person to judge. A smaller distance is more alike.
+
+    Attributes:
+        confidence: From 0 to 1: how likely it is that no stranger, among all the tracks that were
+            compared, would come as near.
+        confident: Whether that is enough for the false-alarm rate asked for.
+    """
 
     rank: int
     track: Track
     distance: float
+    confidence: float = 0.0
+    confident: bool = False
 
 
-def search(
-    site: str | os.PathLike[str],
-    *,
-    track: int | None = None,
-    image: np.ndarray | str | os.PathLike[str] | None = None,
-    cameras: Sequence[str] = (),
-    since: float | None = None,
-    until: float | None = None,
-    top: int = 10,
-) -> list[Match]:
-    """The tracks most like another track, or like a crop of one person (RGB array or file).
+class Searcher:
+    """Searches one site again and again, from any thread, and keeps up with a run that adds to it.
 
-    `cameras`, `since` and `until` (seconds into each recording) narrow the gallery.
+    It holds the index in memory: about 400 bytes a track with the default matcher.
     """
-    if (track is None) == (image is None):
-        raise ValueError("Search with either a track or an image.")
-    if top < 1:
-        raise ValueError(f"The number of matches must be at least 1, not {top}.")
-    site = Site(site)
-    matcher = _current_matcher(site)
-    with site.reading() as gallery:
-        means = gallery.camera_means()
 
-        def centred_crops(of: Track) -> np.ndarray:
-            return means.subtract(gallery.crop_vectors(of.id), of.camera)
+    def __init__(self, site: str | os.PathLike[str]) -> None:
+        self.site = Site(site)
+        self._lock = threading.RLock()
+        self._loaded: tuple[object, str, Matcher, TrackIndex] | None = None
 
-        if track is not None:
-            probe = centred_crops(gallery.track(track))
-        elif image is not None:
-            rgb = image if isinstance(image, np.ndarray) else read_image(image)
-            probe = means.subtract(matcher.describe([decode_crop(encode_crop(rgb))]))
-        ids, distances = [], [np.empty(0)]
-        for camera, block, vectors in gallery.track_vectors(TrackFilter(cameras, since, until)):
-            ids += block
-            distances += [*matcher.compare(probe.mean(0)[None], means.subtract(vectors, camera))]
-        nearest = np.argsort(np.concatenate(distances), kind="stable")[: max(SHORTLIST, top + 1)]
-        shortlist = [gallery.track(ids[row]) for row in nearest if ids[row] != track]
-        if not shortlist:
-            return []
-        final = matcher.compare_sets([probe], [centred_crops(one) for one in shortlist])[0]
-    best = np.argsort(final, kind="stable")[:top]
-    return [Match(rank, shortlist[row], float(final[row])) for rank, row in enumerate(best, 1)]
+    @property
+    def matcher(self) -> Matcher:
+        """The site's matcher."""
+        with self._lock:
+            return self._load()[1]
+
+    def search(
+        self,
+        *,
+        track: int | None = None,
+        person: int | None = None,
+        image: Image | None = None,
+        cameras: Sequence[str] = (),
+        since: Time | None = None,
+        until: Time | None = None,
+        direction: str | None = None,
+        top: int = 10,
+        confirmed: Sequence[int] = (),
+        rejected: Sequence[int] = (),
+        false_alarm_rate: float | None = None,
+        account: str | None = None,
+    ) -> list[Match]:
+        """The tracks most like a track, a person, or a crop of one person (RGB array or file).
+
+        Args:
+            cameras, since, until, direction: Narrow the gallery, as in `TrackFilter`.
+            confirmed: Tracks of the right person, which join the probe.
+            rejected: Tracks of others. Candidates that are more like them than like the probe sink.
+                Like the probe's own and the confirmed ones, they are left out of the results.
+            false_alarm_rate: The share of searches for someone absent that may have a confident
+                match; by default the site's setting.
+            account: Who is asking, for the audit log.
+        """
+        wanted = TrackFilter(cameras, since, until, direction)
+        rate = self.site.settings.people.false_alarm_rate
+        rate = rate if false_alarm_rate is None else false_alarm_rate
+        if not 0 < rate < 1:
+            raise ValueError(f"The false-alarm rate must be between 0 and 1, not {rate}.")
+        if top < 1:
+            raise ValueError(f"The number of matches must be at least 1, not {top}.")
+        if both := set(confirmed) & set(rejected):
+            raise ValueError(f"Track {min(both)} is both confirmed and rejected. Choose one.")
+        # The snapshot is taken under the lock too, so that the index never has to go back in time.
+        with self._lock:
+            _, matcher, index = self._load()
+            with self.site.reading() as gallery:
+                wanted = gallery.checked(wanted)
+                own = _own_tracks(gallery, track, person, image)
+                joining = [one for one in dict.fromkeys(confirmed) if one not in own]
+                probe = np.vstack(
+                    [_probe(gallery, matcher, own, image), *gallery.centred_sets(joining)]
+                )
+                others = gallery.centred_sets(rejected)
+                judged = {*own, *confirmed, *rejected}
+                index.refresh(gallery)
+                count = max(SHORTLIST, top + top // 4) + len(judged)
+                nearest, compared = index.nearest(probe.mean(0), count, wanted)
+                candidates = [one for one in nearest if one not in judged]
+                size = compared - (len(nearest) - len(candidates))
+                matches = _rank(gallery, matcher, probe, others, candidates, size, rate, top)
+        audit.record(
+            self.site,
+            "search",
+            account,
+            track=track,
+            person=person,
+            image=None if image is None else True,
+            cameras=wanted.names,
+            since=since,
+            until=until,
+            direction=direction,
+            confirmed=list(confirmed),
+            rejected=list(rejected),
+            found=[match.track.id for match in matches],
+        )
+        return matches
+
+    def probe_vectors(
+        self, *, track: int | None = None, person: int | None = None, image: Image | None = None
+    ) -> np.ndarray:
+        """The (n, d) centred vectors that a search with this probe compares."""
+        matcher = self.matcher
+        with self.site.reading() as gallery:
+            return _probe(gallery, matcher, _own_tracks(gallery, track, person, image), image)
+
+    def warm_up(self) -> None:
+        """Load the index now, so that the first search is as quick as the rest."""
+        with self._lock:
+            _, matcher, index = self._load()
+            with self.site.reading() as gallery:
+                index.refresh(gallery)
+                if latest := gallery.tracks(limit=1, newest_first=True):
+                    index.nearest(matcher.describe(gallery.crops(latest[0].id)[:1])[0], 1)
+
+    def _load(self) -> tuple[str, Matcher, TrackIndex]:
+        """The matcher, once the stored vectors are its own, and an index for it."""
+        with self.site.reading() as gallery:
+            made_by = gallery.fingerprint()
+        file = self.site.matcher_file
+        status = file.stat()
+        version = status.st_ino, status.st_mtime_ns, status.st_size
+        if self._loaded is None or self._loaded[0] != version:
+            matcher = Matcher.load(file)
+            self._loaded = version, matcher.fingerprint, matcher, TrackIndex(matcher)
+        _, fingerprint, matcher, index = self._loaded
+        if fingerprint != made_by:
+            log.warning("%s has changed, so the stored crops are described again.", file)
+            self.site.use_matcher(matcher)
+        return fingerprint, matcher, index
 
 
-def _current_matcher(site: Site) -> Matcher:
-    with site.reading() as gallery:
-        made_by = gallery.fingerprint()
-    matcher = Matcher.load(site.matcher_file)
-    if matcher.fingerprint != made_by:
-        log.warning("%s has changed, so the stored crops are described again.", site.matcher_file)
-        site.use_matcher(matcher)
-    return matcher
+def search(site: str | os.PathLike[str], **query: Any) -> list[Match]:
+    """One `Searcher.search`. To search again and again, keep a `Searcher`."""
+    return Searcher(site).search(**query)
+
+
+def _own_tracks(
+    gallery: GalleryReader, track: int | None, person: int | None, image: Image | None
+) -> list[int]:
+    if sum(given is not None for given in (track, person, image)) != 1:
+        raise ValueError("Search with either a track, a person or an image.")
+    if person is not None:
+        return tracks_of(gallery, person)
+    return [] if track is None else [gallery.track(track).id]
+
+
+def _probe(
+    gallery: GalleryReader, matcher: Matcher, tracks: list[int], image: Image | None
+) -> np.ndarray:
+    if image is not None:  # through JPEG, as the stored crops went
+        return gallery.centre_image(matcher.describe([decode_crop(encode_crop(as_rgb(image)))]))
+    latest = tracks[-PROBE_TRACKS:]
+    return np.vstack(gallery.centred_sets([*filter(gallery.crop_ids, latest)] or latest))
+
+
+def _rank(
+    gallery: GalleryReader,
+    matcher: Matcher,
+    probe: np.ndarray,
+    rejected: list[np.ndarray],
+    candidates: list[int],
+    gallery_size: int,
+    false_alarm_rate: float,
+    top: int,
+) -> list[Match]:
+    if not candidates:
+        return []
+    sets = gallery.centred_sets(candidates)
+    distances = _averse(matcher.compare_sets([probe, *rejected], sets))
+    best = np.argsort(distances, kind="stable")[:top]
+    # The calibration is of mean vectors, whatever the ranker.
+    means = [
+        np.array([one.mean(0) for one in side])
+        for side in ([probe, *rejected], [sets[row] for row in best])
+    ]
+    try:
+        from pipeline.people import calibration
+
+        calibrated = calibration(gallery, matcher)
+    except ImportError:
+        from reid.calibration import Calibration
+
+        calibrated = Calibration()
+    confidences = calibrated.confidence(_averse(matcher.compare(*means)), gallery_size)
+    tracks = gallery.tracks_by_id([candidates[row] for row in best])
+    return [
+        Match(rank, track, distance, confidence, confidence >= 1 - false_alarm_rate)
+        for rank, (track, distance, confidence) in enumerate(
+            zip(tracks, distances[best].tolist(), confidences.tolist(), strict=True), 1
+        )
+    ]
+
+
+def _averse(distances: np.ndarray) -> np.ndarray:
+    """The first row, the probe's, lengthened where a later row, a rejected track's, is shorter."""
+    return distances[0] + AVERSION * (distances[0] - distances.min(0))

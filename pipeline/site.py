@@ -1,8 +1,10 @@
 """A site: one folder with its settings, its gallery and the matcher in use."""
 
+import logging
 import os
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -11,12 +13,20 @@ from filelock import FileLock, Timeout
 
 from pipeline.progress import Progress, no_progress
 from pipeline.settings import Settings, read_settings, settings_template
-from pipeline.store import GalleryReader, GalleryWriter, Track, TrackFilter
-from pipeline.store.schema import connect
+from pipeline.store import GalleryReader, GalleryWriter, Time, Track, TrackFilter
+from pipeline.store.database import connect, format_of
+from pipeline.store.schema import VERSION
 from reid import Matcher
-from reid.atomic import replacing
+from reid.atomic import replacing, write_atomically
+
+log = logging.getLogger(__name__)
 
 SETTINGS_FILE = "site.toml"
+PRIVATE_FILE, PRIVATE_FOLDER = 0o600, 0o700
+
+
+class SiteBusy(BlockingIOError):
+    """Another process or thread is the site's writer."""
 
 
 class Site:
@@ -38,14 +48,16 @@ class Site:
 
     @classmethod
     def create(cls, folder: str | os.PathLike[str]) -> Self:
-        """Make a site with default settings. Only its owner can read a folder made here."""
+        """Make a site with default settings. Only its owner can read its files."""
         settings_file = Path(folder, SETTINGS_FILE)
         if settings_file.exists():
             raise FileExistsError(f"{folder} is a site already. Edit {settings_file} to change it.")
         if Path(folder).is_file():
             raise NotADirectoryError(f"{folder} is a file. Name a folder for the site.")
-        Path(folder).mkdir(0o700, parents=True, exist_ok=True)
-        settings_file.write_text(settings_template(), "utf-8")
+        Path(folder).mkdir(PRIVATE_FOLDER, parents=True, exist_ok=True)
+        if not any(Path(folder).iterdir()):  # one that holds other things is not ours to close
+            _make_private(Path(folder), PRIVATE_FOLDER)
+        write_atomically(settings_file, settings_template(), PRIVATE_FILE)
         return cls(folder)
 
     def __fspath__(self) -> str:
@@ -56,11 +68,17 @@ class Site:
         return read_settings(self.settings_file)
 
     def tracks(
-        self, cameras: Sequence[str] = (), since: float | None = None, until: float | None = None
+        self,
+        cameras: Sequence[str] = (),
+        since: Time | None = None,
+        until: Time | None = None,
+        direction: str | None = None,
+        person: int | None = None,
+        hidden: bool = False,
     ) -> list[Track]:
-        """The stored tracks, or those of some cameras in view between two times in seconds."""
+        """The stored tracks, or those that pass a `TrackFilter` of these arguments."""
         with self.reading() as gallery:
-            return gallery.tracks(TrackFilter(cameras, since, until))
+            return gallery.tracks(TrackFilter(cameras, since, until, direction, person, hidden))
 
     def crops(self, track: int) -> list[np.ndarray]:
         """The stored crops of a track, as RGB arrays in order of time."""
@@ -74,9 +92,17 @@ class Site:
 
     @contextmanager
     def reading(self) -> Iterator[GalleryReader]:
+        """One snapshot of the gallery. An erasure cannot be completed until it is closed."""
         if not self._gallery_file.exists():
             raise FileNotFoundError(f"{self.folder} has no tracks yet. `retrace run` adds them.")
         with connect(self._gallery_file, writable=False) as database:
+            while format_of(database) < VERSION:
+                try:
+                    with self._as_writer():
+                        pass
+                except SiteBusy:  # whoever has the lock is upgrading it, or will soon let go
+                    time.sleep(0.1)
+            database.execute("BEGIN")
             yield GalleryReader(database)
 
     @contextmanager
@@ -84,29 +110,45 @@ class Site:
         self, matcher: Matcher | None = None, progress: Progress = no_progress
     ) -> Iterator[GalleryWriter]:
         """Become the site's one writer, with vectors that agree with its matcher file."""
+        with self._as_writer() as gallery:
+            if matcher or not self.matcher_file.exists():
+                # Searches go on with the old file and vectors until both are replaced. The
+                # default is saved too, so that a later default leaves the site alone.
+                with replacing(self.matcher_file, PRIVATE_FILE) as draft:
+                    (matcher or Matcher()).save(draft)
+                    gallery.describe_with(Matcher.load(draft), progress)
+            else:
+                gallery.describe_with(Matcher.load(self.matcher_file), progress)
+            yield gallery
+
+    @contextmanager
+    def _as_writer(self) -> Iterator[GalleryWriter]:
         try:
-            lock = FileLock(self.folder / ".lock").acquire(blocking=False)
+            lock = FileLock(self.folder / ".lock", mode=PRIVATE_FILE).acquire(blocking=False)
         except Timeout:
-            raise OSError(f"Another run is writing to {self.folder}. Let it finish.") from None
+            raise SiteBusy(f"Another run is writing to {self.folder}. Let it finish.") from None
         with lock:
             if not self._gallery_file.exists():
                 self._create_gallery()
-            with connect(self._gallery_file, writable=True) as database:
+            with connect(self._gallery_file, writable=True, upgrading=self._upgrading) as database:
                 gallery = GalleryWriter(database)
-                if matcher or not self.matcher_file.exists():
-                    # Searches go on with the old file and vectors until both are replaced. The
-                    # default is saved too, so that a later default leaves the site alone.
-                    with replacing(self.matcher_file) as draft:
-                        (matcher or Matcher()).save(draft)
-                        gallery.describe_with(Matcher.load(draft), progress)
-                else:
-                    gallery.describe_with(Matcher.load(self.matcher_file), progress)
+                gallery.tidy()
                 yield gallery
+
+    def _upgrading(self) -> None:
+        log.warning("Upgrading %s to format %d. That happens once.", self.folder, VERSION)
+        for file in (self.settings_file, self.matcher_file):
+            _make_private(file, PRIVATE_FILE)
 
     def _create_gallery(self) -> None:
         # Under another name at first, so that no reader meets a file without tables.
         draft = self._gallery_file.with_suffix(".new")
-        draft.touch(0o600)
+        draft.touch(PRIVATE_FILE)
         with connect(draft, writable=True):
             pass
         draft.replace(self._gallery_file)
+
+
+def _make_private(path: Path, mode: int) -> None:
+    with suppress(FileNotFoundError, PermissionError):  # a mounted volume is someone else's
+        path.chmod(mode)

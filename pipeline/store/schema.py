@@ -1,31 +1,58 @@
-"""The gallery's tables, and opening its file."""
+"""The gallery's tables. Times are seconds into a recording; `messages` lays out the blobs."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from pathlib import Path
+VERSION = 2
+BLOCK_TRACKS = 2048
+MISCOUNTED = "crop_count > 0 AND (period IS NULL) != (marked_false OR scenery)"
 
-VERSION = 1
+_OUTDATE_BLOCK = f"""
+INSERT INTO blocks (id, revision) VALUES ({{}} / {BLOCK_TRACKS}, random())
+ON CONFLICT (id) DO UPDATE SET revision = random(), rows = NULL, centres = NULL, codes = NULL;
+"""
 
-# Times are seconds from the start of a recording. `messages` gives the layout of the blobs.
 TABLES = f"""
-BEGIN;
-CREATE TABLE matcher (fingerprint TEXT NOT NULL);  -- one row: what made every vector here
-INSERT INTO matcher VALUES ('');
+CREATE TABLE gallery (  -- one row
+    fingerprint TEXT NOT NULL DEFAULT '',  -- of the matcher that made every vector here
+    revision INTEGER NOT NULL DEFAULT 0,  -- counts the changes to `periods`
+    wipe INTEGER NOT NULL DEFAULT 0  -- what is still to do about erased bytes: see `wiping`
+);
+INSERT INTO gallery DEFAULT VALUES;
+
 CREATE TABLE cameras (
-    name TEXT PRIMARY KEY,
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
     crop_count INTEGER NOT NULL DEFAULT 0,
+    track_count INTEGER NOT NULL DEFAULT 0,
     vector_sum BLOB  -- float64, over the crops of the camera's tracks
 );
-CREATE TABLE recordings (
+CREATE TABLE periods (  -- the same sums for each stretch of time, since the light changes
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    camera TEXT NOT NULL REFERENCES cameras,
+    camera TEXT NOT NULL REFERENCES cameras (name),
+    timeline INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    revision INTEGER NOT NULL DEFAULT 0,
+    crop_count INTEGER NOT NULL DEFAULT 0,
+    track_count INTEGER NOT NULL DEFAULT 0,
+    vector_sum BLOB,
+    UNIQUE (camera, timeline, number)
+);
+CREATE INDEX periods_by_revision ON periods (revision);
+
+CREATE TABLE recordings (  -- a file, a clip of one, or one connection to a live camera
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    camera TEXT NOT NULL REFERENCES cameras (name),
     source TEXT NOT NULL,
     signature TEXT NOT NULL,
     frames INTEGER NOT NULL DEFAULT 0,
     finished INTEGER NOT NULL DEFAULT 0,
-    UNIQUE (camera, signature)
+    timeline INTEGER NOT NULL,  -- moments compare within one timeline; 0 is the wall clock
+    origin REAL NOT NULL,  -- the moment of the first frame
+    length REAL,  -- of the whole file
+    live INTEGER NOT NULL DEFAULT 0,
+    clip_offset REAL NOT NULL DEFAULT 0,
+    clip_duration REAL,
+    UNIQUE (camera, signature, clip_offset)
 );
+
 CREATE TABLE tracks (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
@@ -33,9 +60,24 @@ CREATE TABLE tracks (
     last_seen REAL,
     stored_at REAL NOT NULL,  -- Unix time
     crop_count INTEGER NOT NULL DEFAULT 0,
-    vector BLOB  -- the mean of its crops' vectors
+    period INTEGER,  -- whose sums hold its crops; NULL while it is hidden
+    person INTEGER,
+    direction TEXT NOT NULL DEFAULT 'still',
+    ended INTEGER NOT NULL DEFAULT 0,
+    marked_false INTEGER NOT NULL DEFAULT 0,  -- by a label
+    scenery INTEGER NOT NULL DEFAULT 0,  -- all its tracklets are
+    hidden INTEGER AS (marked_false OR scenery)
 );
 CREATE INDEX tracks_by_recording ON tracks (recording);
+CREATE INDEX tracks_by_person ON tracks (person);
+CREATE INDEX tracks_by_age ON tracks (stored_at);
+CREATE INDEX open_tracks ON tracks (recording) WHERE ended = 0;
+CREATE INDEX miscounted_tracks ON tracks (id) WHERE {MISCOUNTED};
+CREATE TABLE track_vectors (  -- apart, so that listing tracks does not read them
+    track INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE,
+    vector BLOB NOT NULL  -- the mean of its crops' vectors
+);
+
 CREATE TABLE tracklets (
     id INTEGER PRIMARY KEY,
     recording INTEGER NOT NULL REFERENCES recordings ON DELETE CASCADE,
@@ -43,17 +85,21 @@ CREATE TABLE tracklets (
     track INTEGER REFERENCES tracks ON DELETE CASCADE,  -- NULL until association decides
     first_seen REAL NOT NULL,
     last_seen REAL NOT NULL,
+    stored_at REAL NOT NULL,
+    scenery INTEGER NOT NULL DEFAULT 0,
     UNIQUE (recording, number)
 );
-CREATE INDEX tracklets_by_track ON tracklets (track);
+CREATE INDEX tracklets_by_track ON tracklets (track, first_seen);
 CREATE TABLE paths (
+    id INTEGER PRIMARY KEY,  -- in order of time within a tracklet
     tracklet INTEGER NOT NULL REFERENCES tracklets ON DELETE CASCADE,
     rows BLOB NOT NULL
 );
 CREATE INDEX paths_by_tracklet ON paths (tracklet);
 CREATE TABLE crops (
-    id INTEGER PRIMARY KEY,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
     tracklet INTEGER NOT NULL REFERENCES tracklets ON DELETE CASCADE,
+    track INTEGER,  -- its tracklet's
     frame INTEGER NOT NULL,
     time REAL NOT NULL,
     quality REAL NOT NULL,
@@ -61,30 +107,19 @@ CREATE TABLE crops (
     jpeg BLOB NOT NULL
 );
 CREATE INDEX crops_by_tracklet ON crops (tracklet);
-PRAGMA user_version = {VERSION};
-COMMIT;
+CREATE INDEX crops_by_track ON crops (track, time);
+
+CREATE TABLE blocks (  -- the search index: see `blocks`
+    id INTEGER PRIMARY KEY,
+    revision INTEGER NOT NULL,
+    rows BLOB,
+    centres BLOB,
+    codes BLOB
+);
+CREATE INDEX unpacked_blocks ON blocks (id) WHERE rows IS NULL;
+CREATE TRIGGER track_changed AFTER UPDATE OF
+    first_seen, last_seen, crop_count, period, direction, marked_false, scenery ON tracks
+BEGIN {_OUTDATE_BLOCK.format("new.id")} END;
+CREATE TRIGGER track_deleted AFTER DELETE ON tracks
+BEGIN {_OUTDATE_BLOCK.format("old.id")} END;
 """
-
-CROPS_OF_TRACK = "crops JOIN tracklets ON tracklets.id = crops.tracklet WHERE track = ?"
-
-
-@contextmanager
-def connect(path: Path, writable: bool) -> Iterator[sqlite3.Connection]:
-    """Open the file. A read-only connection never checkpoints, so it is safe beside the writer."""
-    address = f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}"
-    try:
-        with closing(sqlite3.connect(address, uri=True, timeout=30)) as database:
-            (version,) = database.execute("PRAGMA user_version").fetchone()
-            if version > VERSION:
-                raise ValueError(
-                    f"{path} has format {version}, from a newer Retrace than this one, which "
-                    f"reads up to {VERSION}. Upgrade Retrace."
-                )
-            if writable:
-                database.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
-                    "PRAGMA foreign_keys = ON;" + ("" if version else TABLES)
-                )
-            yield database
-    except sqlite3.DatabaseError as error:
-        raise OSError(f"Cannot use {path}: {error}. Check the file and its disk.") from error

@@ -1,84 +1,155 @@
-"""Everything that changes the gallery. Each public method is one transaction."""
+"""Everything that changes the gallery. Each method is all or nothing."""
 
+import logging
+import math
 import sqlite3
-import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 
-import numpy as np
-
-from pipeline.camera.crops import choose_varied, decode_crop
-from pipeline.messages import Batch, Piece, pack_vector, unpack_path, unpack_vectors
+from pipeline.camera.crops import decode_crop
+from pipeline.messages import Batch, pack_vector
 from pipeline.progress import Progress
 from pipeline.recordings import Recording
-from pipeline.store.schema import CROPS_OF_TRACK
+from pipeline.store import cutting, wiping
+from pipeline.store.arrivals import Arrival, Stored
+from pipeline.store.blocks import save_blocks
+from pipeline.store.faults import naming_faults
+from pipeline.store.reader import GalleryReader
+from pipeline.store.recordings import camera_named, find_stored, new_timeline, place_untimed
+from pipeline.store.summaries import follow_hiding, summarise_all, withdraw
+from pipeline.store.track import WALL_CLOCK
 from reid import Matcher
-from tracking.tracklets import TIME
+
+log = logging.getLogger(__name__)
 
 CROPS_AT_ONCE = 512
 
 
-class GalleryWriter:
-    def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        self._run = database.execute
-        self._begun: set[int | None] = set()
+class GalleryWriter(GalleryReader):
+    """The site's one writer, from `Site.writing`. Files that it is given count as one run's."""
 
-    def begin_recording(self, recording: Recording) -> int | None:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        super().__init__(database)
+        self._file = Path(self._run("PRAGMA database_list").fetchone()[2])
+        self._begun: set[int] = set()
+        self._timeline: int | None = None
+        self._can_wipe = True
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Keep all of a block's changes or none. They are on disk when the outermost block ends."""
+        outermost = not self.database.in_transaction
+        with naming_faults(self._file):
+            self._run("BEGIN IMMEDIATE" if outermost else "SAVEPOINT inner")
+            try:
+                yield
+                follow_hiding(self.database)
+                self._run("COMMIT" if outermost else "RELEASE inner")
+            except BaseException:
+                if outermost:
+                    self.database.rollback()
+                elif self.database.in_transaction:  # a full disk rolls everything back by itself
+                    self._run("ROLLBACK TO inner")
+                    self._run("RELEASE inner")
+                raise
+        if outermost:
+            self._wipe()
+
+    def begin_recording(self, recording: Recording, length: float | None = None) -> int | None:
         """The id to store a recording under, or None if the gallery has it or is getting it.
 
-        What an interrupted run or a shorter copy gave of it makes way, so nobody appears twice.
+        An interrupted recording keeps its id: see `progress`. What a shorter copy gave makes way.
+        `length`, the whole file's in seconds, is for placing the camera's next file after it.
         """
-        signature, camera = recording.signature(), recording.camera
-        for (name,) in self._run("SELECT name FROM cameras").fetchall():
-            camera = name if name.casefold() == camera.casefold() else camera
-        earlier = self._run(
-            "SELECT id, signature, finished FROM recordings "
-            "WHERE camera = ? AND (signature = ? OR source = ?)",
-            (camera, signature, recording.location),
-        ).fetchall()
-        if any(its == signature and (done or key in self._begun) for key, its, done in earlier):
-            return None
-        with self._database:
-            if partial := [(key,) for key, its, _ in earlier if recording.starts_with(its)]:
-                self._database.executemany("DELETE FROM recordings WHERE id = ?", partial)
-                self._recount_camera(camera)
-            self._run("INSERT OR IGNORE INTO cameras (name) VALUES (?)", (camera,))
-            key = self._run(
-                "INSERT INTO recordings (camera, source, signature) VALUES (?, ?, ?)",
-                (camera, recording.location, signature),
-            ).lastrowid
+        signature = recording.signature()
+        with self.transaction():
+            camera = camera_named(self.database, recording.camera)
+            same_file = "SELECT timeline, origin FROM recordings WHERE camera = ? AND signature = ?"
+            if place := self._run(same_file, (camera, signature)).fetchone():
+                self._timeline = self._timeline or place[0] or None
+            if stored := find_stored(self.database, camera, signature, recording):
+                key, finished = stored
+                if finished or key in self._begun:
+                    return None
+            else:
+                self._drop_shorter_copies(camera, signature, recording)
+                place = place or self._place(camera, recording)
+                clip = recording.offset, recording.duration
+                (key,) = self._run(
+                    "INSERT INTO recordings (camera, source, signature, length, timeline, origin, "
+                    "clip_offset, clip_duration) VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                    (camera, recording.location, signature, length, *place, *clip),
+                ).fetchone()
         self._begun.add(key)
         return key
 
-    def add(self, recording: int, batch: Batch, decided: dict[int, int], max_crops: int) -> None:
-        """Store a batch. `decided` maps tracklets to the first tracklet of their track."""
-        with self._database:
+    def begin_connection(self, camera: str, location: str, started_at: float, token: str) -> int:
+        """The id of one connection to a live camera. The same token gives the same id."""
+        with self.transaction():
+            return self._run(
+                "INSERT INTO recordings (camera, source, signature, timeline, origin, live) "
+                "VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET live = 1 RETURNING id",
+                (camera_named(self.database, camera), location, token, WALL_CLOCK, started_at),
+            ).fetchone()[0]
+
+    def add(
+        self,
+        recording: int,
+        batch: Batch,
+        decided: Mapping[int, int],
+        max_crops: int,
+        linger: float = 10,
+    ) -> Stored:
+        """Store a batch. `decided` maps tracklets to the first tracklet of their track.
+
+        A track ends when it has not been seen for `linger` seconds. A tracklet that is undecided
+        for that long, as after a crash or an erasure, gets a track of its own.
+        """
+        with self.transaction():
+            arrival = Arrival(self.database, recording)
             for piece in batch.pieces:
-                self._add_piece(recording, piece)
-            for tracklet, first in decided.items():
-                self._run(
-                    "UPDATE tracklets SET track = ? WHERE recording = ? AND number = ?",
-                    (
-                        self._track_of(recording, first) or self._new_track(recording),
-                        recording,
-                        tracklet,
-                    ),
-                )
-            changed = {*decided, *(piece.tracklet for piece in batch.pieces)}
-            tracks = {self._track_of(recording, tracklet) for tracklet in changed}
-            changes = [self._summarise(track, max_crops) for track in tracks if track]
-            (camera,) = self._run(
-                "UPDATE recordings SET frames = ?, finished = ? WHERE id = ? RETURNING camera",
+                arrival.add(piece)
+            arrival.decide(decided)
+            stored = arrival.close(max_crops, math.inf if batch.final else batch.time - linger)
+            self._run(
+                "UPDATE recordings SET frames = ?, finished = ? WHERE id = ?",
                 (batch.frame, batch.final, recording),
-            ).fetchone()
-            self._shift_camera(camera, [change for change in changes if change])
+            )
+            if stored.ended:
+                save_blocks(self.database, limit=1)
+        return stored
+
+    def settle(self, recording: int) -> Stored:
+        """End the tracks of a recording that was cut short. It can still be resumed."""
+        with self.transaction():
+            return Arrival(self.database, recording).close(None)
+
+    def join_tracks(self, kept: int, other: int) -> None:
+        """Give one track the boxes and crops of another, which is deleted with its labels."""
+        with self.transaction():
+            cutting.join(self.database, *self.tracks_by_id([kept, other]))
+
+    def split_track(self, track: int, time: float, new_id: int | None = None) -> int:
+        """Move what was seen from `time` on to a new track. `new_id` lets a join be undone."""
+        with self.transaction():
+            return cutting.split(self.database, self.track(track), time, new_id)
+
+    def delete_tracks(self, tracks: Iterable[int], wipe: int = wiping.EMPTY_LOG) -> None:
+        """Delete tracks and all that refers to them. `wipe` follows the commit: see `wiping`."""
+        with self.transaction():
+            for track in tracks:
+                withdraw(self.database, track)
+                self._run("DELETE FROM tracks WHERE id = ?", (track,))
+            self._run("UPDATE gallery SET wipe = max(wipe, ?)", (wipe,))
+            self._can_wipe = True
 
     def describe_with(self, matcher: Matcher, progress: Progress) -> None:
         """Make every vector this matcher's, describing the stored crops again if they are not."""
         fingerprint = matcher.fingerprint
-        if self._run("SELECT fingerprint FROM matcher").fetchone() == (fingerprint,):
+        if self.fingerprint() == fingerprint:
             return
-        with self._database:
+        with self.transaction():
             (total,), done, last = self._run("SELECT count(*) FROM crops").fetchone(), 0, 0
             next_crops = (
                 f"SELECT id, jpeg FROM crops WHERE id > ? ORDER BY id LIMIT {CROPS_AT_ONCE}"
@@ -86,87 +157,39 @@ class GalleryWriter:
             while rows := self._run(next_crops, (last,)).fetchall():
                 ids, jpegs = zip(*rows, strict=True)
                 vectors = map(pack_vector, matcher.describe([decode_crop(jpeg) for jpeg in jpegs]))
-                self._database.executemany(
+                self.database.executemany(
                     "UPDATE crops SET vector = ? WHERE id = ?", zip(vectors, ids, strict=True)
                 )
                 done, last = done + len(ids), ids[-1]
                 progress(done, total)
-            self._run("UPDATE tracks SET crop_count = 0, vector = NULL")
-            for (track,) in self._run("SELECT id FROM tracks").fetchall():
-                self._summarise(track, total)
-            for (camera,) in self._run("SELECT name FROM cameras").fetchall():
-                self._recount_camera(camera)
-            self._run("UPDATE matcher SET fingerprint = ?", (fingerprint,))
+            summarise_all(self.database)
+            self._run("UPDATE gallery SET fingerprint = ?", (fingerprint,))
+            save_blocks(self.database)
 
-    def _add_piece(self, recording: int, piece: Piece) -> None:
-        times = unpack_path(piece.path)[:, TIME]
-        if not len(times):
-            return
-        (tracklet,) = self._run(
-            "INSERT INTO tracklets (recording, number, first_seen, last_seen) VALUES (?, ?, ?, ?) "
-            "ON CONFLICT (recording, number) DO UPDATE SET last_seen = excluded.last_seen "
-            "RETURNING id",
-            (recording, piece.tracklet, times[0], times[-1]),
-        ).fetchone()
-        self._run("INSERT INTO paths VALUES (?, ?)", (tracklet, piece.path))
-        self._database.executemany(
-            "INSERT INTO crops VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            [(tracklet, c.frame, c.time, c.quality, c.vector, c.jpeg) for c in piece.crops],
-        )
+    def tidy(self) -> None:
+        """Save what the search index lacks, and finish any wiping that a crash cut short."""
+        with self.transaction():
+            save_blocks(self.database)
 
-    def _track_of(self, recording: int, tracklet: int) -> int | None:
-        query = "SELECT max(track) FROM tracklets WHERE recording = ? AND number = ?"
-        return self._run(query, (recording, tracklet)).fetchone()[0]
+    def _wipe(self) -> None:
+        # The commit stands whatever happens here, so a failure must not look like the commit's.
+        try:
+            if self._can_wipe:
+                wiping.wipe(self.database)
+        except sqlite3.DatabaseError as error:
+            self._can_wipe = False  # until the next deletion, or the next writer
+            log.warning("Deleted tracks could not be wiped from %s: %s.", self._file, error)
 
-    def _new_track(self, recording: int) -> int | None:
-        query = "INSERT INTO tracks (recording, stored_at) VALUES (?, ?)"
-        return self._run(query, (recording, time.time())).lastrowid
+    def _place(self, camera: str, recording: Recording) -> tuple[int, float]:
+        if recording.started_at is not None:
+            return WALL_CLOCK, recording.started_at
+        self._timeline = self._timeline or new_timeline(self.database)
+        return place_untimed(self.database, camera, recording, self._timeline)
 
-    def _summarise(self, track: int, max_crops: int) -> tuple[int, np.ndarray] | None:
-        """Update a track's times, crops and vector; return the change in crop count and sum."""
-        self._run(
-            "UPDATE tracks SET (first_seen, last_seen) = (SELECT min(first_seen), max(last_seen) "
-            "FROM tracklets WHERE track = tracks.id) WHERE id = ?",
-            (track,),
-        )
-        crops = self._run(f"SELECT crops.id, quality, vector FROM {CROPS_OF_TRACK}", (track,))
-        if not (rows := crops.fetchall()):
-            return None
-        ids, qualities, packed = zip(*rows, strict=True)
-        vectors = unpack_vectors(list(packed))
-        if len(ids) > max_crops:
-            kept = choose_varied(vectors, np.array(qualities), max_crops)
-            dropped = [(crop,) for row, crop in enumerate(ids) if row not in kept]
-            self._database.executemany("DELETE FROM crops WHERE id = ?", dropped)
-            vectors = vectors[sorted(kept)]
-        count, mean = len(vectors), pack_vector(vectors.mean(0))
-        old_count, old_mean = self._run(
-            "SELECT crop_count, vector FROM tracks WHERE id = ?", (track,)
-        ).fetchone()
-        self._run("UPDATE tracks SET crop_count = ?, vector = ? WHERE id = ?", (count, mean, track))
-        return count - old_count, _total(count, mean) - _total(old_count, old_mean or mean)
-
-    def _shift_camera(self, camera: str, changes: Iterable[tuple[int, np.ndarray]]) -> None:
-        count, packed = self._run(
-            "SELECT crop_count, vector_sum FROM cameras WHERE name = ?", (camera,)
-        ).fetchone()
-        total = np.frombuffer(packed, "<f8") if packed else np.zeros(1)
-        for more_crops, more_total in changes:
-            count, total = count + more_crops, total + more_total
-        self._run(
-            "UPDATE cameras SET crop_count = ?, vector_sum = ? WHERE name = ?",
-            (count, total.astype("<f8").tobytes() if count else None, camera),
-        )
-
-    def _recount_camera(self, camera: str) -> None:
-        self._run("UPDATE cameras SET crop_count = 0, vector_sum = NULL WHERE name = ?", (camera,))
-        tracks = self._run(
-            "SELECT crop_count, vector FROM tracks JOIN recordings ON recordings.id = recording "
-            "WHERE camera = ? AND crop_count > 0",
-            (camera,),
-        )
-        self._shift_camera(camera, ((count, _total(count, mean)) for count, mean in tracks))
-
-
-def _total(count: int, packed_mean: bytes) -> np.ndarray:
-    return count * unpack_vectors([packed_mean])[0].astype(np.float64)
+    def _drop_shorter_copies(self, camera: str, whole: str, recording: Recording) -> None:
+        query = "SELECT id, signature, timeline FROM recordings WHERE camera = ? AND source = ?"
+        for key, signature, timeline in self._run(query, (camera, recording.location)).fetchall():
+            if signature != whole and recording.starts_with(signature):
+                self.delete_tracks(self.track_ids(key))
+                self._run("DELETE FROM recordings WHERE id = ?", (key,))
+                self._timeline = self._timeline or timeline or None

@@ -1,0 +1,128 @@
+"""Erasing tracks: on request, and when they have been kept for as long as the settings say."""
+
+import math
+import os
+import time
+from datetime import datetime
+
+from pipeline import audit
+from pipeline.changes import Change, submit
+from pipeline.settings import Settings
+from pipeline.site import Site
+from pipeline.store import WALL_CLOCK, GalleryWriter, wiping
+from pipeline.store.labels import LABELLED_TRACKS
+from pipeline.store.people import tracks_of
+from pipeline.store.watches import WATCHED_TRACKS
+
+EXPIRED_AT_ONCE = 500  # about a tenth of a second's work, so that cameras are not kept waiting
+READER_PATIENCE = 60.0  # seconds
+
+# Footage with no date is at least as old as the moment when it was stored.
+_SEEN_BEFORE = f"""
+SELECT seen.id FROM {{}} AS seen JOIN recordings ON recordings.id = recording
+WHERE CASE timeline WHEN {WALL_CLOCK} THEN origin + first_seen ELSE stored_at END < ?
+"""
+
+
+def forget(
+    site: str | os.PathLike[str],
+    *,
+    person: int | None = None,
+    track: int | None = None,
+    before: datetime | None = None,
+    account: str | None = None,
+) -> list[int]:
+    """Erase a person's tracks, one track, or all seen before a time; return the tracks' ids.
+
+    Labelled tracks go too. Nothing of them is left in the site's files when this returns, and a
+    run may be going meanwhile. The gallery is written anew, which needs twice its size free.
+    """
+    if sum(given is not None for given in (person, track, before)) != 1:
+        raise ValueError("Forget either a person, a track or everything before a time.")
+    if not isinstance(before, datetime | None):
+        raise ValueError(f"{before!r} is not a date and time. Give one, such as 2027-01-04 14:30.")
+    opened = Site(site)
+    with opened.reading():  # refuses a site without a gallery
+        pass
+    chosen = [None if one is None else str(one) for one in (person, track)]
+    change = _Forget(*chosen, before and before.timestamp(), account or audit.system_user())
+    erased = submit(opened, change)
+    deadline = time.monotonic() + READER_PATIENCE
+    while (due := _wiping_due(opened)) != wiping.DONE:
+        if due == wiping.REBUILD or time.monotonic() > deadline:
+            obstacle = (
+                "the gallery could not be written anew. Free twice its size on its disk"
+                if due == wiping.REBUILD
+                else "another program still reads the gallery as it was. Close that"
+            )
+            raise OSError(
+                f"The tracks are deleted, but traces remain in {opened.folder}: {obstacle}, and "
+                "the next run or erasure will remove them."
+            )
+        time.sleep(0.1)
+        submit(opened, _Nothing())  # the writer wipes after each commit
+    return erased
+
+
+def expire(gallery: GalleryWriter, settings: Settings, site: Site) -> int:
+    """Erase some of the tracks that are past `retention_days`, and return how many.
+
+    Call it again until it returns 0.
+    """
+    if (days := settings.gallery.retention_days) is None:
+        return 0
+    run, oldest = gallery.database.execute, time.time() - days * 86400
+    with gallery.transaction():
+        run("DELETE FROM tracklets WHERE track IS NULL AND stored_at < ?", (oldest,))
+        found = run(
+            f"SELECT id FROM tracks WHERE stored_at < ? AND id NOT IN ({LABELLED_TRACKS}) "
+            f"AND id NOT IN ({WATCHED_TRACKS}) ORDER BY stored_at LIMIT {EXPIRED_AT_ONCE}",
+            (oldest,),
+        )
+        if tracks := [track for (track,) in found]:
+            gallery.delete_tracks(tracks)
+    if tracks:
+        audit.record(site, "expire", retention_days=days, erased=len(tracks))
+    return len(tracks)
+
+
+class _Forget(Change):
+    person: str | None  # text, since a mistyped id may be too long for MessagePack
+    track: str | None
+    before: float | None
+    account: str
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> list[int]:
+        run = gallery.database.execute
+        person, track = (None if one is None else int(one) for one in (self.person, self.track))
+        before = -math.inf if self.before is None else self.before
+        if person is not None:
+            tracks = tracks_of(gallery, person)
+        elif track is not None:
+            tracks = [gallery.track(track).id]
+        else:
+            tracks = [one for (one,) in run(_SEEN_BEFORE.format("tracks"), (before,))]
+            undecided = _SEEN_BEFORE.format("tracklets") + "AND track IS NULL"
+            run(f"DELETE FROM tracklets WHERE id IN ({undecided})", (before,))
+        gallery.delete_tracks(tracks, wiping.REBUILD)
+        when = None if self.before is None else datetime.fromtimestamp(self.before)
+        audit.record(
+            site,
+            "forget",
+            self.account,
+            person=person,
+            track=track,
+            before=when,
+            erased=len(tracks),
+        )
+        return tracks
+
+
+class _Nothing(Change):
+    def apply(self, gallery: GalleryWriter, site: Site) -> None:
+        pass
+
+
+def _wiping_due(site: Site) -> int:
+    with site.reading() as gallery:
+        return gallery.database.execute("SELECT wipe FROM gallery").fetchone()[0]

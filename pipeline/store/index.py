@@ -1,0 +1,181 @@
+"""The search index in memory: every track is compared with the probe, at one byte a number.
+
+The means are subtracted during the comparison, so nothing is packed again when they move.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from pipeline.store.blocks import Block, read_block
+from pipeline.store.reader import GalleryReader
+from pipeline.store.sums import Means
+from pipeline.store.track import TrackFilter
+from reid import Matcher
+from reid.metrics.pairwise import cosine, euclidean
+from tracking.direction import DIRECTIONS
+
+TURNOVER = 0.05
+"""A change moves the means near it in time, which are worked out at once. It moves the others
+very little: they wait until there have been this many changes for each track in the site."""
+
+
+class TrackIndex:
+    """Shortlists the tracks whose centred mean vectors are nearest. For one thread at a time."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._revisions: dict[int, int] = {}
+        self._blocks: dict[int, Block] = {}
+        self._cameras: dict[str, int] = {}
+        self._means = _MeanTable()
+
+    def refresh(self, gallery: GalleryReader) -> None:
+        """Catch up with a gallery, reading only what has changed."""
+        run = gallery.database.execute
+        revisions = dict(run("SELECT id, revision FROM blocks"))
+        if revisions == self._revisions:
+            return
+        for key in sorted({key for key, _ in revisions.items() ^ self._revisions.items()}):
+            self._blocks.pop(key, None)
+            if block := read_block(gallery.database, key):
+                self._blocks[key] = block
+        self._cameras = dict(run("SELECT name, id FROM cameras"))
+        self._means.refresh(gallery)
+        self._revisions = revisions
+
+    def nearest(
+        self, probe: np.ndarray, count: int, wanted: TrackFilter | None = None
+    ) -> tuple[list[int], int]:
+        """The ids of the `count` tracks nearest to a centred vector, and the number compared.
+
+        `wanted` comes from `GalleryReader.checked`; its `person` and `hidden` do not count.
+        """
+        wanted = wanted or TrackFilter()
+        cameras = np.zeros(max(self._cameras.values(), default=0) + 1, bool)
+        cameras[[self._cameras[name] for name in wanted.names or self._cameras]] = True
+        ranges = np.array([*wanted.seconds, *wanted.moments], float)
+        direction = DIRECTIONS.index(wanted.direction) if wanted.direction else -1
+        size = sum(len(block.rows) for block in self._blocks.values())
+        tracks, distances, compared = np.empty(size, np.int64), np.empty(size, np.float32), 0
+        measure = self._measurer(probe.astype(np.float32))
+        for block in self._blocks.values():
+            chosen = _choose(block.rows, cameras, ranges, direction, tracks[compared:])
+            if len(chosen):
+                distances[compared : compared + len(chosen)] = measure(block, chosen)
+                compared += len(chosen)
+        tracks, distances = tracks[:compared], distances[:compared]
+        if compared > count:
+            near = np.flatnonzero(distances <= np.partition(distances, count)[count])
+            tracks, distances = tracks[near], distances[near]
+        return tracks[np.lexsort((tracks, distances))[:count]].tolist(), compared
+
+    def _measurer(self, probe: np.ndarray) -> Callable[[Block, np.ndarray], np.ndarray]:
+        """Something that orders a block's chosen rows as the matcher would."""
+        means, places = self._means.means, self._means.places
+        # Most metrics are Euclidean or cosine in their own space. A few vectors show which.
+        sample = np.random.default_rng(0).normal(size=(4, len(probe)))
+        distances = self._matcher.compare(sample[:1], sample[1:])
+        for known in (euclidean, cosine):
+            if np.allclose(distances, known(sample[:1], sample[1:])):
+                by_angle = known is cosine
+                return lambda block, chosen: _scan(*block, chosen, means, places, probe, by_angle)
+
+        def measure(block: Block, chosen: np.ndarray) -> np.ndarray:
+            rows = block.rows[chosen]
+            vectors = block.centres[rows["centre"]] - means[places[rows["period"]]]
+            vectors += rows["scale"][:, None] * block.codes[chosen]
+            return self._matcher.compare(probe[None], vectors)[0]
+
+        return measure
+
+
+class _MeanTable:
+    """The mean of the period with id i is `means[places[i]]`."""
+
+    def __init__(self) -> None:
+        self.means = np.empty((0, 0), np.float32)
+        self.places = np.empty(0, np.int32)
+        self._count = 0
+        self._revision = self._whole_at = 0
+
+    def refresh(self, gallery: GalleryReader) -> None:
+        revision, last_id = gallery.database.execute(
+            "SELECT revision, (SELECT coalesce(max(id), 0) FROM periods) FROM gallery"
+        ).fetchone()
+        drifted = revision - self._whole_at > TURNOVER * gallery.track_count()
+        if drifted or revision < self._revision or not self._take(gallery, last_id):
+            (periods,) = gallery.database.execute("SELECT count(*) FROM periods").fetchone()
+            spare = periods // 4 + 64
+            self.means = np.empty((periods + spare, Means(gallery.database).of_site().size), "f4")
+            self.places = np.full(last_id + spare, -1, np.int32)
+            self._count, self._revision, self._whole_at = 0, 0, revision
+            self._take(gallery, last_id)
+        self._revision = revision
+
+    def _take(self, gallery: GalleryReader, last_id: int) -> bool:
+        """Enter the means that have changed, if there is room for them."""
+        if last_id >= len(self.places):
+            return False
+        for periods, means in Means(gallery.database).changed(self._revision):
+            new = periods[self.places[periods] < 0]
+            if self._count + len(new) > len(self.means):
+                return False
+            self.places[new] = np.arange(self._count, self._count + len(new))
+            self._count += len(new)
+            self.means[self.places[periods]] = means
+        return True
+
+
+@njit(cache=True, nogil=True)
+def _choose(
+    rows: np.ndarray, cameras: np.ndarray, ranges: np.ndarray, direction: int, tracks: np.ndarray
+) -> np.ndarray:
+    """The numbers of the rows that pass a filter. Their ids are written to `tracks`."""
+    since, until, since_moment, until_moment = ranges[0], ranges[1], ranges[2], ranges[3]
+    undated = since_moment == -math.inf and until_moment == math.inf
+    chosen, count = np.empty(len(rows), np.int32), 0
+    for number in range(len(rows)):
+        row = rows[number]
+        began, ended = row.origin + row.start, row.origin + row.end
+        chosen[count], tracks[count] = number, row.track
+        count += (
+            cameras[row.camera]
+            & ((direction < 0) | (row.direction == direction))
+            & ((row.end >= since) & (row.start <= until))
+            & (undated | ((ended >= since_moment) & (began <= until_moment)))
+        )
+    return chosen[:count]
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+def _scan(
+    rows: np.ndarray,
+    centres: np.ndarray,
+    codes: np.ndarray,
+    chosen: np.ndarray,
+    means: np.ndarray,
+    places: np.ndarray,
+    probe: np.ndarray,
+    by_angle: bool,
+) -> np.ndarray:
+    """Numbers that order the chosen rows by angle to the probe, or by distance from it."""
+    result = np.empty(len(chosen), np.float32)
+    for place in range(len(chosen)):
+        number = chosen[place]
+        row = rows[number]
+        scale, centre, mean = row.scale, row.centre, places[row.period]
+        product = squared = np.float32(0)
+        for axis in range(len(probe)):
+            value = (
+                centres[centre, axis] - means[mean, axis] + scale * np.float32(codes[number, axis])
+            )
+            product += value * probe[axis]
+            squared += value * value
+        if by_angle:
+            result[place] = -product / math.sqrt(squared) if squared else 0
+        else:
+            result[place] = squared - 2 * product
+    return result
