@@ -43,7 +43,7 @@ function showCount(count) {
   unseenBadge.hidden = !count;
   fill(unseenBadge, count > COUNTED ? `${COUNTED}+` : count, h("span.unseen", " new alerts"));
   const tabIcon = document.querySelector("link[rel=icon]");
-  const file = count ? "favicon-alert.svg" : "favicon.svg";
+  const file = count ? "console/favicon-alert.svg" : "console/favicon.svg";
   if (tabIcon.getAttribute("href") !== file) tabIcon.href = file;
 }
 

@@ -35,7 +35,6 @@ export async function auditPage() {
 
 function cells({ time, account, action, ...details }) {
   const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-  const given = Object.entries(details).filter(([, value]) => value !== null && value.length !== 0);
-  const described = given.map(([name, value]) => `${name.replaceAll("_", " ")}: ${text(value)}`);
-  return [dateAndTime(time), account, action, described.join(" · ")];
+  const described = Object.entries(details).map(([name, value]) => `${name.replaceAll("_", " ")}: ${text(value)}`);
+  return [dateAndTime(Date.parse(time) / 1000), account, action, described.join(" · ")];
 }

@@ -1,5 +1,6 @@
 // Your account: password, appearance and your own tokens.
 
+import { go } from "../address.js";
 import { post } from "../api.js";
 import { h } from "../dom.js";
 import { header, section } from "../parts/blocks.js";
@@ -21,8 +22,11 @@ export async function profilePage() {
 
 function changePassword() {
   const current = input("current", { type: "password", required: true, autocomplete: "current-password" });
-  ask("Change password", [field("Current password", current), newPassword()], "Save", async (values) => {
+  const effect = h("p", "This signs you out everywhere else, and revokes your API tokens.");
+  const fields = [effect, field("Current password", current), newPassword()];
+  ask("Change password", fields, "Save", async (values) => {
     await post("me/password", { current: values.current, new: values.password });
-    notify("Password changed. You are signed out everywhere else.");
+    notify("Password changed.");
+    go();
   });
 }
