@@ -1,5 +1,12 @@
 """The tables of watches, their best candidates and their alerts."""
 
+import json
+import math
+from dataclasses import dataclass
+
+from pipeline.store.reader import GalleryReader
+from pipeline.store.track import NotFound
+
 TABLES = """
 CREATE TABLE watches (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -43,3 +50,85 @@ CREATE INDEX alerts_by_watch ON alerts (watch);
 """
 
 WATCHED_TRACKS = "SELECT track FROM watch_probes"
+
+MOST_CANDIDATES = 2000  # read at once; a watch gathers about 60 each time the gallery triples
+
+
+@dataclass(frozen=True)
+class StoredWatch:
+    id: int
+    name: str
+    person: int | None
+    cameras: list[str]
+    top: int
+    account: str
+    created_at: float
+    fingerprint: str
+    tracks: list[int]
+    """Its probe; none if that is an image."""
+
+
+@dataclass(frozen=True)
+class StoredCandidate:
+    track: int
+    distance: float
+    confidence: float
+    arrived_at: float
+    alerts: int
+
+
+def stored_watches(gallery: GalleryReader) -> list[StoredWatch]:
+    rows = gallery.database.execute(
+        "SELECT id, name, person, cameras, top, account, created_at, fingerprint, "
+        "(SELECT json_group_array(track) FROM watch_probes WHERE watch = id) FROM watches"
+    )
+    return [
+        StoredWatch(key, name, person, json.loads(cameras), top, by, at, scored, json.loads(tracks))
+        for key, name, person, cameras, top, by, at, scored, tracks in rows
+    ]
+
+
+def stored_watch(gallery: GalleryReader, watch: int) -> StoredWatch:
+    for stored in stored_watches(gallery):
+        if stored.id == watch:
+            return stored
+    raise NotFound(f"The site has no watch {watch}. `retrace watch list` shows them.")
+
+
+def probe_jpeg(gallery: GalleryReader, watch: int) -> bytes:
+    """The probe of a watch that was given an image."""
+    return gallery.database.execute("SELECT jpeg FROM watches WHERE id = ?", (watch,)).fetchone()[0]
+
+
+def candidates(gallery: GalleryReader, watch: StoredWatch) -> list[StoredCandidate]:
+    """Nearest first, without false detections and tracks labelled as someone else."""
+    rows = gallery.database.execute(
+        """
+        WITH probes AS (SELECT track FROM watch_probes WHERE watch = :watch),
+        answers AS (
+            SELECT id, b AS other, same FROM pair_labels WHERE a IN probes
+            UNION ALL SELECT id, a, same FROM pair_labels WHERE b IN probes
+        ),
+        latest AS (SELECT max(id), other, same FROM answers GROUP BY other)
+        SELECT track, distance, confidence, arrived_at,
+            (SELECT count(*) FROM alerts WHERE alerts.track = tracks.id AND watch = :watch)
+        FROM watch_candidates JOIN tracks ON tracks.id = track
+        WHERE watch = :watch AND NOT hidden AND track NOT IN probes
+            AND track NOT IN (SELECT other FROM latest WHERE NOT same)
+        ORDER BY distance LIMIT :most
+        """,
+        {"watch": watch.id, "most": MOST_CANDIDATES},
+    )
+    return [StoredCandidate(*row) for row in rows]
+
+
+def distance_at_rank(gallery: GalleryReader, watch: int, rank: int) -> float:
+    """Infinite while the watch has fewer candidates."""
+    query = "SELECT distance FROM watch_candidates WHERE watch = ? ORDER BY 1 LIMIT 1 OFFSET ?"
+    row = gallery.database.execute(query, (watch, rank - 1)).fetchone()
+    return row[0] if row else math.inf
+
+
+def alert_count(gallery: GalleryReader, watch: int) -> int:
+    query = "SELECT count(*) FROM alerts WHERE watch = ?"
+    return gallery.database.execute(query, (watch,)).fetchone()[0]

@@ -2,11 +2,12 @@
 
 import os
 import warnings
+from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from pipeline.video.pixels import MAX_SIDE, Pixels, check_size
+from pipeline.video.pixels import MAX_PIXELS, MAX_SIDE, Pixels, check_size
 
 _JPEG_SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif"}
 _NETPBM_SUFFIXES = {".pbm", ".pgm", ".pnm", ".ppm"}
@@ -23,21 +24,32 @@ def read_image(path: str | os.PathLike[str]) -> Pixels:
 
     Transparent parts come out mid-grey. Raises ValueError for a file that is not a whole image.
     """
-    with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):  # noqa: PTH123
+    with open(path, "rb") as file:  # noqa: PTH123
+        return decode_image(file, path)
+
+
+def decode_image(file: BinaryIO, name: object, max_pixels: int = MAX_PIXELS) -> Pixels:
+    """As `read_image`, from an open file that messages call `name`. Its size is checked first."""
+    with warnings.catch_warnings(action="ignore"):
         try:
             image = Image.open(file, formats=_FORMATS)
         except Image.DecompressionBombError:
             raise ValueError(
-                f"{path} is above the limit of {MAX_SIDE}×{MAX_SIDE} pixels. Scale it down first."
+                f"{name} is above the limit of {MAX_SIDE}×{MAX_SIDE} pixels. Scale it down first."
             ) from None
         except (OSError, ValueError):
-            raise ValueError(f"{path} is not an image. Give a JPEG or PNG file.") from None
-        check_size(image.size, path)
+            raise ValueError(f"{name} is not an image. Give a JPEG or PNG file.") from None
+        check_size(image.size, name)
+        if image.width * image.height > max_pixels:
+            raise ValueError(
+                f"{name} is {image.width}×{image.height} pixels, above the limit of "
+                f"{max_pixels / 1e6:g} megapixels. Scale it down first."
+            )
         try:
             ImageOps.exif_transpose(image, in_place=True)
             return _to_rgb(image)
         except (OSError, SyntaxError, ValueError) as error:
-            raise ValueError(f"{path} is damaged ({error}). Copy or save it again.") from None
+            raise ValueError(f"{name} is damaged ({error}). Copy or save it again.") from None
 
 
 def _to_rgb(image: Image.Image) -> Pixels:

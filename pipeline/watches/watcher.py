@@ -1,0 +1,127 @@
+"""The hub's stage that ranks arriving tracks against every watch."""
+
+import time
+from collections.abc import Iterable
+
+import numpy as np
+
+from pipeline import people
+from pipeline.camera.crops import decode_crop
+from pipeline.settings import Settings
+from pipeline.store import GalleryWriter, Stored
+from pipeline.store.people import IN_LIST, as_list
+from pipeline.store.watches import StoredWatch, distance_at_rank, probe_jpeg, stored_watches
+from pipeline.watches.events import Event, latest_event, read_events
+from reid import Matcher
+
+RESERVE = 50  # ranks kept below the top k, which move up when a listed track worsens or goes
+STRANGERS = 100  # confidence is the chance that none of this many strangers comes as near
+RECENTRE_EVERY = 20  # updates; the cameras' means move slowly
+
+
+class Watcher:
+    """All its results are in the gallery, so a rollback or a restart repeats and loses none."""
+
+    def __init__(self, matcher: Matcher, settings: Settings) -> None:
+        self._matcher, self._fingerprint = matcher, matcher.fingerprint
+        self._false_alarm_rate = settings.watches.false_alarm_rate
+        self._described: dict[int, np.ndarray] = {}
+        self._probes: dict[int, np.ndarray] = {}
+        self._updates = 0
+
+    def update(self, gallery: GalleryWriter, stored: Stored) -> list[Event]:
+        """Rank the tracks that a batch changed, inside its transaction; return the new events."""
+        news = {*stored.changed, *stored.ended}
+        watches = stored_watches(gallery) if news else []
+        if not watches:
+            return []
+        self._refresh_probes(gallery, watches, news)
+        watches = [watch for watch in watches if watch.id in self._probes]
+        tracks, cameras = _comparable(gallery, news)
+        if not (watches and len(tracks)):
+            return []
+        probes = np.array([self._probes[watch.id] for watch in watches])
+        distances = self._matcher.compare(probes, gallery.centred_vectors(tracks.tolist()))
+        calibration = people.calibration(gallery, self._matcher)
+        threshold = calibration.threshold(self._false_alarm_rate, 1)
+        latest = latest_event(gallery)
+        for watch, row in zip(watches, distances, strict=True):
+            if watch.fingerprint != self._fingerprint:
+                self._score_again(gallery, watch)
+            wanted = ~np.isin(tracks, watch.tracks)
+            if watch.cameras:
+                wanted &= np.isin(cameras, watch.cameras)
+            confidences = calibration.confidence(row, STRANGERS)
+            _record(gallery, watch, tracks[wanted], row[wanted], confidences[wanted], threshold)
+        return read_events(gallery, after=latest)
+
+    def _refresh_probes(
+        self, gallery: GalleryWriter, watches: list[StoredWatch], changed: set[int]
+    ) -> None:
+        self._updates += 1
+        known = self._probes if self._updates % RECENTRE_EVERY else {}
+        self._probes = {}
+        self._described = {
+            watch.id: self._describe(gallery, watch) for watch in watches if not watch.tracks
+        }
+        for watch in watches:
+            if watch.id in known and changed.isdisjoint(watch.tracks):
+                self._probes[watch.id] = known[watch.id]
+            elif not watch.tracks:
+                self._probes[watch.id] = gallery.centre_image(self._described[watch.id])[0]
+            elif pictured := [*filter(gallery.crop_ids, watch.tracks)]:
+                self._probes[watch.id] = np.vstack(gallery.centred_sets(pictured)).mean(axis=0)
+
+    def _describe(self, gallery: GalleryWriter, watch: StoredWatch) -> np.ndarray:
+        if watch.id in self._described:
+            return self._described[watch.id]
+        return self._matcher.describe([decode_crop(probe_jpeg(gallery, watch.id))])
+
+    def _score_again(self, gallery: GalleryWriter, watch: StoredWatch) -> None:
+        """Distances from another matcher cannot be ranked with this one's. Nothing fires."""
+        run = gallery.database.execute
+        listed = run("SELECT track FROM watch_candidates WHERE watch = ?", (watch.id,)).fetchall()
+        tracks, _ = _comparable(gallery, [track for (track,) in listed])
+        if len(tracks):
+            vectors = gallery.centred_vectors(tracks.tolist())
+            (distances,) = self._matcher.compare(self._probes[watch.id][None], vectors)
+            calibration = people.calibration(gallery, self._matcher)
+            confidences = calibration.confidence(distances, STRANGERS)
+            _record(gallery, watch, tracks, distances, confidences, threshold=-np.inf)
+        run("UPDATE watches SET fingerprint = ? WHERE id = ?", (self._fingerprint, watch.id))
+
+
+def _comparable(gallery: GalleryWriter, ids: Iterable[int]) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the tracks that have crops and are not hidden, and their cameras."""
+    rows = gallery.database.execute(
+        "SELECT tracks.id, camera FROM tracks JOIN recordings ON recordings.id = recording "
+        f"WHERE tracks.id {IN_LIST} AND crop_count > 0 AND NOT hidden",
+        (as_list(ids),),
+    ).fetchall()
+    return np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
+
+
+def _record(
+    gallery: GalleryWriter,
+    watch: StoredWatch,
+    tracks: np.ndarray,
+    distances: np.ndarray,
+    confidences: np.ndarray,
+    threshold: float,
+) -> None:
+    """Keep the tracks that reach the top or its reserve, and an alert for each first match."""
+    run, now = gallery.database.execute, time.time()
+    cut_off = max(distance_at_rank(gallery, watch.id, watch.top + RESERVE), threshold)
+    scores = zip(tracks.tolist(), distances.tolist(), confidences.tolist(), strict=True)
+    for track, distance, confidence in scores:
+        row = watch.id, track, distance, confidence, now
+        listed = run(
+            "UPDATE watch_candidates SET distance = ?, confidence = ? WHERE watch = ? AND track = ?",
+            (distance, confidence, watch.id, track),
+        ).rowcount
+        if not listed and distance <= cut_off:
+            run("INSERT INTO watch_candidates VALUES (?, ?, ?, ?, ?)", row)
+        # Looking first, since an ignored insert would use up an id.
+        fired = "SELECT 1 FROM alerts WHERE watch = ? AND track = ?"
+        if distance <= threshold and not run(fired, (watch.id, track)).fetchone():
+            run("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)", row)
