@@ -41,12 +41,26 @@ def record(
         raise OSError(f"Cannot add to {path}: {error.strerror}. Check it and its disk.") from None
 
 
-def entries(site: str | os.PathLike[str], last: int | None = None) -> list[Entry]:
-    """The entries, or only the last few, oldest first. Each has `time`, `account` and `action`."""
-    return list(islice(newest_first(site), last))[::-1]
+def entries(
+    site: str | os.PathLike[str],
+    last: int | None = None,
+    *,
+    account: str | None = None,
+    action: str | None = None,
+    since: datetime | None = None,
+) -> list[Entry]:
+    """The entries that fit, or the `last` few, oldest first: `time`, `account`, `action`, details."""
+    fitting = (
+        entry
+        for entry in _newest_first(site)
+        if account in (None, entry["account"])
+        and action in (None, entry["action"])
+        and (since is None or datetime.fromisoformat(entry["time"]) >= since.astimezone())
+    )
+    return list(islice(fitting, last))[::-1]
 
 
-def newest_first(site: str | os.PathLike[str]) -> Iterator[Entry]:
+def _newest_first(site: str | os.PathLike[str]) -> Iterator[Entry]:
     """The entries from the end back, reading no more of the file than is asked for."""
     path = Path(site, LOG_FILE)
     if not (path.exists() and path.stat().st_size):

@@ -11,7 +11,7 @@ import numpy as np
 
 from pipeline import audit
 from pipeline.camera.crops import decode_crop, encode_crop
-from pipeline.photos import Image, as_rgb, find_people
+from pipeline.photos import Image, find_people, probe_crop
 from pipeline.site import Site
 from pipeline.store import GalleryReader, Time, Track, TrackFilter
 from pipeline.store.index import TrackIndex
@@ -67,6 +67,7 @@ class Searcher:
         track: int | None = None,
         person: int | None = None,
         image: Image | None = None,
+        pick: int | None = None,
         cameras: Sequence[str] = (),
         since: Time | None = None,
         until: Time | None = None,
@@ -77,9 +78,10 @@ class Searcher:
         false_alarm_rate: float | None = None,
         account: str | None = None,
     ) -> list[Match]:
-        """The tracks most like a track, a person, or a crop of one person (RGB array or file).
+        """The tracks most like a track, a person, or someone in an image (RGB array or file).
 
         Args:
+            pick: Which person of a photo, as in `photos.figures`. It is needed if there are several.
             cameras, since, until, direction: Narrow the gallery, as in `TrackFilter`.
             confirmed: Tracks of the right person, which join the probe.
             rejected: Tracks of others. Candidates that are more like them than like the probe sink.
@@ -97,6 +99,7 @@ class Searcher:
             raise ValueError(f"The number of matches must be at least 1, not {top}.")
         if both := set(confirmed) & set(rejected):
             raise ValueError(f"Track {min(both)} is both confirmed and rejected. Choose one.")
+        crop = None if image is None else probe_crop(image, pick)
         # The snapshot is taken under the lock too, so that the index never has to go back in time.
         with self._lock:
             _, matcher, index = self._load()
@@ -105,7 +108,7 @@ class Searcher:
                 own = _own_tracks(gallery, track, person, image)
                 joining = [one for one in dict.fromkeys(confirmed) if one not in own]
                 probe = np.vstack(
-                    [_probe(gallery, matcher, own, image), *gallery.centred_sets(joining)]
+                    [_probe(gallery, matcher, own, crop), *gallery.centred_sets(joining)]
                 )
                 others = gallery.centred_sets(rejected)
                 judged = {*own, *confirmed, *rejected}
@@ -136,9 +139,9 @@ class Searcher:
         self, *, track: int | None = None, person: int | None = None, image: Image | None = None
     ) -> np.ndarray:
         """The (n, d) centred vectors that a search with this probe compares."""
-        matcher = self.matcher
+        matcher, crop = self.matcher, None if image is None else probe_crop(image)
         with self.site.reading() as gallery:
-            return _probe(gallery, matcher, _own_tracks(gallery, track, person, image), image)
+            return _probe(gallery, matcher, _own_tracks(gallery, track, person, image), crop)
 
     def warm_up(self) -> None:
         """Load the index now, so that the first search is as quick as the rest."""
@@ -182,10 +185,10 @@ def _own_tracks(
 
 
 def _probe(
-    gallery: GalleryReader, matcher: Matcher, tracks: list[int], image: Image | None
+    gallery: GalleryReader, matcher: Matcher, tracks: list[int], crop: np.ndarray | None
 ) -> np.ndarray:
-    if image is not None:  # through JPEG, as the stored crops went
-        return gallery.centre_image(matcher.describe([decode_crop(encode_crop(as_rgb(image)))]))
+    if crop is not None:  # through JPEG, as the stored crops went
+        return gallery.centre_image(matcher.describe([decode_crop(encode_crop(crop))]))
     latest = tracks[-PROBE_TRACKS:]
     return np.vstack(gallery.centred_sets([*filter(gallery.crop_ids, latest)] or latest))
 

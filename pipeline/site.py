@@ -75,10 +75,12 @@ class Site:
         direction: str | None = None,
         person: int | None = None,
         hidden: bool = False,
+        last: int | None = None,
     ) -> list[Track]:
-        """The stored tracks, or those that pass a `TrackFilter` of these arguments."""
+        """The tracks that pass a `TrackFilter` of these arguments, or the `last` few of them."""
+        wanted = TrackFilter(cameras, since, until, direction, person, hidden)
         with self.reading() as gallery:
-            return gallery.tracks(TrackFilter(cameras, since, until, direction, person, hidden))
+            return gallery.tracks(wanted, last, newest_first=True)[::-1]
 
     def crops(self, track: int) -> list[np.ndarray]:
         """The stored crops of a track, as RGB arrays in order of time."""
