@@ -165,6 +165,11 @@ class Accounts:
             return database.execute("SELECT key FROM signing").fetchone()[0]
 
 
+def link_path(secret: str) -> str:
+    """What follows the console's address in a one-time link. A fragment reaches no proxy's log."""
+    return f"/#link={secret}"
+
+
 def _account(name: str, role: str, created_at: float, password: str | None) -> Account:
     return Account(name, Role(role), created_at, password is not None)
 

@@ -5,6 +5,8 @@ from pydantic import Field
 from pipeline.settings.section import Section
 from pipeline.settings.web_address import WebAddress
 
+USUAL_PORT = 8750
+
 
 class ServerSettings(Section):
     host: str = Field(
@@ -16,8 +18,8 @@ class ServerSettings(Section):
         default=None,
         ge=0,
         le=65535,
-        examples=[8750],
-        description="Unset, it is 8750, or any free port if that one is taken.",
+        examples=[USUAL_PORT],
+        description=f"Unset, it is {USUAL_PORT}, or any free port if that one is taken.",
     )
     url: WebAddress | None = Field(
         default=None,
@@ -36,3 +38,10 @@ class ServerSettings(Section):
         description="Addresses or networks of reverse proxies whose X-Forwarded-For is believed, "
         "so that failed logins are counted for each user's own address.",
     )
+
+    @property
+    def address(self) -> str:
+        """Where users find the console."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        direct = f"{'https' if self.certificate else 'http'}://{host}:{self.port or USUAL_PORT}"
+        return (self.url or direct).rstrip("/")

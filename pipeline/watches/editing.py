@@ -10,7 +10,7 @@ from pipeline import audit
 from pipeline.camera.crops import encode_crop
 from pipeline.changes import Change, submit
 from pipeline.people.editing import LONGEST_NAME, as_id
-from pipeline.photos import Image, as_rgb
+from pipeline.photos import Image, probe_crop
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, TrackFilter
 from pipeline.store.people import UNNAMED, names, tracks_of
@@ -26,15 +26,17 @@ def add_watch(
     track: int | None = None,
     person: int | None = None,
     image: Image | None = None,
+    pick: int | None = None,
     name: str = "",
     cameras: Sequence[str] = (),
     top: int = 10,
     account: str | None = None,
 ) -> int:
-    """Watch for a track, a person, or a crop of one person (RGB array or file); return the id.
+    """Watch for a track, a person, or an image (RGB array or file), and return the watch's id.
 
     It ranks the tracks that are stored from now on, of those `cameras` or of all, and lists the
     `top` nearest. A person is watched for as their latest tracks show them now.
+    `pick` chooses among the people in a photo, as in a search.
     """
     if sum(given is not None for given in (track, person, image)) != 1:
         raise ValueError("Watch for either a track, a person or an image.")
@@ -45,7 +47,7 @@ def add_watch(
     change = AddWatch(
         track=None if track is None else as_id(track),
         person=None if person is None else as_id(person),
-        jpeg=None if image is None else encode_crop(as_rgb(image)),
+        jpeg=None if image is None else encode_crop(probe_crop(image, pick)),
         name=" ".join(name.split()),
         cameras=TrackFilter(cameras).names,
         top=int(top),

@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
+from pipeline.searching import Match
 from pipeline.site import Site
-from pipeline.store import GalleryReader, Track
+from pipeline.store import GalleryReader
 from pipeline.store.people import people_of
 from pipeline.store.watches import (
     StoredCandidate,
@@ -21,15 +22,10 @@ from reid.persistence import rank_persistence
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Candidate(Match):
     """An entry of a watch's top k. It is `confident` if it has fired the watch."""
 
-    rank: int
-    track: Track
-    distance: float
-    confidence: float
-    confident: bool
-    seconds_listed: float
+    seconds_listed: float = 0
 
 
 @dataclass(frozen=True)

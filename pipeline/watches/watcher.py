@@ -116,7 +116,8 @@ def _record(
     for track, distance, confidence in scores:
         row = watch.id, track, distance, confidence, now
         listed = run(
-            "UPDATE watch_candidates SET distance = ?, confidence = ? WHERE watch = ? AND track = ?",
+            "UPDATE watch_candidates SET (distance, confidence) = (?, ?) "
+            "WHERE watch = ? AND track = ?",
             (distance, confidence, watch.id, track),
         ).rowcount
         if not listed and distance <= cut_off:
