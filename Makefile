@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: demo test lint
 
@@ -15,14 +16,13 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# TrackEval asks for the desktop build of OpenCV, which would overwrite the headless one.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(INSTALL) --editable .
+	$(INSTALL) --no-deps trackeval
 	touch $@
 
-# TrackEval asks for the desktop build of OpenCV, which would overwrite the headless one. What it
-# really imports is in the extra.
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	$(BIN)/pip install --quiet --disable-pip-version-check --no-deps trackeval
+	$(INSTALL) --editable '.[dev]'
 	touch $@

@@ -1,0 +1,198 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from reid import Matcher
+from reid.features import build_feature
+from reid.networks import losses
+from reid.networks.augmentation import augment, splice
+from reid.networks.checkpoints import Checkpoint
+from reid.networks.export import export_onnx
+from reid.networks.network import Network, _strip_weights
+from reid.networks.recipes import RECIPES, find_recipe
+from reid.networks.training import draw_batches, train_network
+
+SMALL = replace(
+    RECIPES["embedder"],
+    backbone="test_resnet",
+    pretrained=False,
+    size=(64, 32),
+    dimensions=16,
+    batch=32,
+    epochs=3,
+    learning_rate=3e-3,
+)
+
+
+def outfits(people, shots, seed=0):
+    """Each person has two colours; the background and the grain change with each shot."""
+    random = np.random.default_rng(seed)
+    crops = np.empty((people, shots, 64, 32, 3))
+    crops[:] = random.uniform(0, 255, (people, shots, 1, 1, 3))
+    crops[:, :, 4:32, 11:21], crops[:, :, 32:, 11:21] = random.uniform(
+        0, 255, (2, people, 1, 1, 1, 3)
+    )
+    crops += random.normal(0, 8, crops.shape)
+    return crops.clip(0, 255).astype(np.uint8).reshape(-1, 64, 32, 3), np.arange(people).repeat(
+        shots
+    )
+
+
+def rank1(vectors, people):
+    distances = np.linalg.norm(vectors[:, None] - vectors, axis=2) + 1e9 * np.eye(len(people))
+    return np.mean(people[distances.argmin(1)] == people)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return train_network(replace(SMALL, epochs=14, augmentation=0.3), *outfits(64, 6))
+
+
+def test_training_teaches_it_to_match_people_that_it_never_saw(trained):
+    crops, people = outfits(20, 3, seed=1)
+    assert rank1(crops.reshape(60, -1).astype(float), people) < 0.5
+    assert rank1(trained.describe(crops), people) > 0.8
+
+
+def test_int8_onnx_agrees_with_the_network_and_names_no_folder(trained, tmp_path):
+    export_onnx(trained, tmp_path / "n.onnx", outfits(30, 2)[0], {"data": "outfits"})
+    crops, _ = outfits(20, 3, seed=1)
+    vectors = build_feature(str(tmp_path / "n.onnx")).transform(crops)
+    assert np.einsum("ij,ij->i", vectors, trained.describe(crops)).min() > 0.95
+    content = (tmp_path / "n.onnx").read_bytes()
+    assert b"QuantizeLinear" in content
+    assert b".py" not in content.replace(b"pytorch", b"")
+
+
+def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
+    crops, people = outfits(64, 6)
+    wrong, recipe = np.random.default_rng(0).permutation(people), replace(SMALL, epochs=8)
+    unseen, truth = outfits(20, 3, seed=1)
+    alone, taught = (
+        rank1(train_network(recipe, crops, wrong, teachers).describe(unseen), truth)
+        for teachers in ([], [trained])
+    )
+    assert taught > alone + 0.2
+
+
+def test_a_stopped_training_resumes_to_the_same_weights(tmp_path):
+    data, checkpoint, steps = outfits(16, 4), tmp_path / "state.safetensors", []
+
+    def stop(done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train_network(SMALL, *data, checkpoint=checkpoint, progress=stop)
+    resumed = train_network(SMALL, *data, (), checkpoint, lambda done, _: steps.append(done))
+    assert steps == [3, 4, 5, 6]
+    for network in (resumed, Checkpoint.load(checkpoint).network()):
+        torch.testing.assert_close(
+            network.cpu().backbone.state_dict(),
+            train_network(SMALL, *data).cpu().backbone.state_dict(),
+        )
+
+    before = checkpoint.read_bytes()
+    with pytest.raises(ValueError, match="other settings"):
+        train_network(replace(SMALL, seed=1), *data, checkpoint=checkpoint)
+    with pytest.raises(ValueError, match="other images"):
+        train_network(SMALL, *outfits(16, 4, seed=1), checkpoint=checkpoint)
+    assert checkpoint.read_bytes() == before
+    checkpoint.write_text("notes")
+    with pytest.raises(ValueError, match="no checkpoint"):
+        train_network(SMALL, *data, checkpoint=checkpoint)
+
+
+def test_training_leaves_the_callers_random_state_alone():
+    before = torch.get_rng_state()
+    train_network(replace(SMALL, epochs=1), *outfits(4, 2))
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_batches_hold_four_crops_of_different_people_and_repeat_none_without_need():
+    people = np.array([0] * 9 + [1] * 4 + [2] * 2 + [3] * 5)[::-1]
+    groups = draw_batches(people, 12, 50, np.random.default_rng(0)).reshape(50, 3, 4)
+    assert all(len(set(batch)) == 3 for batch in people[groups[..., 0]])
+    for group in groups.reshape(-1, 4):
+        (person,) = set(people[group])
+        assert len(set(group)) == min(4, sum(people == person))
+
+
+def test_losses_by_hand():
+    east, north = [1.0, 0.0], [0.0, 1.0]
+    people = torch.tensor([0, 0, 1, 1])
+    apart, mixed = torch.tensor([east, east, north, north]), torch.tensor([east, north] * 2)
+    assert losses.contrastive_loss(apart, people) == pytest.approx(0, abs=1e-5)
+    # Half of the matches are √2 apart; the strangers within the margin coincide.
+    assert losses.contrastive_loss(mixed, people) == pytest.approx(1 + 1.2**2, abs=1e-2)
+    assert losses.triplet_loss(apart, people) == pytest.approx(4 * math.exp(-16), rel=1e-2)
+    assert losses.triplet_loss(mixed, people) == pytest.approx(16, abs=1e-3)
+    assert losses.distilling_loss(apart, losses.cosines(apart)) == pytest.approx(0, abs=1e-6)
+    assert losses.distilling_loss(mixed, losses.cosines(apart)) == pytest.approx(8, abs=0.05)
+
+
+def test_strips_share_a_row_that_straddles_them():
+    expected = [[1 / 3, 2 / 3, 0], [1 / 3, 1 / 3, 1 / 3], [1 / 3, 0, 2 / 3]]
+    np.testing.assert_allclose(_strip_weights(3, 2), expected, rtol=1e-6)
+
+
+def test_augmentation_keeps_red_red_and_splicing_swaps_legs():
+    torch.manual_seed(0)
+    red = torch.tensor([0.7, 0.1, 0.1]).view(1, 3, 1, 1).expand(200, 3, 64, 32)
+    colours = augment(red, 1.0).mean((2, 3))
+    assert (colours.argmax(1) == 0).all()
+    assert colours[:, 0].std() > 0.1
+    assert torch.equal(augment(red, 0.0), red)
+    spliced = splice(torch.arange(2.0).view(2, 1, 1, 1).expand(2, 3, 64, 32), 1)
+    np.testing.assert_allclose(spliced[:, 0, [0, -1], 0], [[0, 1], [1, 0]], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "length"), [("ide-caffenet", 4096), ("ide-resnet", 2048), ("siamese", 256)]
+)
+def test_the_papers_networks_fit_save_and_load(name, length, tmp_path):
+    crops, people = outfits(4, 2)
+    feature = build_feature(f"{name}@64x64", epochs=1, pretrained=False)
+    with pytest.raises(ValueError, match="call fit first"):
+        feature.transform(crops)
+    matcher = Matcher(feature, "l2").fit(crops, people)
+    vectors = matcher.describe(crops)
+    assert vectors.shape == (8, length)
+    np.testing.assert_allclose(np.linalg.norm(vectors, axis=1), 1, rtol=1e-3)
+    matcher.save(tmp_path / "m.zip")
+    loaded = Matcher.load(tmp_path / "m.zip")
+    assert loaded.names["feature"] == name
+    assert np.einsum("ij,ij->i", loaded.describe(crops), vectors).min() > 0.98
+
+
+def test_vgg_describes_with_fc7():
+    with torch.device("meta"):
+        assert Network(find_recipe("ide-vggnet", pretrained=False)).channels == 4096
+
+
+@pytest.mark.parametrize("backbone", ["test_vit", "test_convnext", "test_efficientnet"])
+def test_other_kinds_of_backbone_give_strips(backbone):
+    network = Network(replace(SMALL, backbone=backbone, size=(96, 64)))
+    assert network.branches(torch.rand(2, 3, 96, 64)).shape == (2, 4, network.channels)
+
+
+def test_a_timm_model_is_a_feature_that_a_matcher_carries_whole(tmp_path, monkeypatch):
+    import timm
+
+    create, asked = timm.create_model, []
+
+    def without_downloading(name, pretrained, **settings):
+        asked.append(pretrained)
+        return create(name, False, **settings)
+
+    monkeypatch.setattr(timm, "create_model", without_downloading)
+    matcher, crops = Matcher("timm:test_resnet@64x32"), outfits(2, 1)[0]
+    vectors = matcher.describe(crops)
+    matcher.save(tmp_path / "m.zip")
+    np.testing.assert_array_equal(Matcher.load(tmp_path / "m.zip").describe(crops), vectors)
+    assert asked == [True, False]
+    with pytest.raises(ValueError, match="timm has no model 'nonesuch'"):
+        build_feature("timm:nonesuch").transform(crops)
