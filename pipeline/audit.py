@@ -49,7 +49,7 @@ def entries(
     action: str | None = None,
     since: datetime | None = None,
 ) -> list[Entry]:
-    """The entries that fit, or the `last` few, oldest first: `time`, `account`, `action`, details."""
+    """The entries that fit, or the `last` few, oldest first, as `record` made them."""
     fitting = (
         entry
         for entry in _newest_first(site)

@@ -11,6 +11,7 @@ import numpy as np
 
 from pipeline import audit
 from pipeline.camera.crops import decode_crop, encode_crop
+from pipeline.people import calibration
 from pipeline.photos import Image, find_people, probe_crop
 from pipeline.site import Site
 from pipeline.store import GalleryReader, Time, Track, TrackFilter
@@ -81,7 +82,7 @@ class Searcher:
         """The tracks most like a track, a person, or someone in an image (RGB array or file).
 
         Args:
-            pick: Which person of a photo, as in `photos.figures`. It is needed if there are several.
+            pick: Which person of a photo, as in `photos.figures`. Needed if there are several.
             cameras, since, until, direction: Narrow the gallery, as in `TrackFilter`.
             confirmed: Tracks of the right person, which join the probe.
             rejected: Tracks of others. Candidates that are more like them than like the probe sink.
@@ -213,14 +214,7 @@ def _rank(
         np.array([one.mean(0) for one in side])
         for side in ([probe, *rejected], [sets[row] for row in best])
     ]
-    try:
-        from pipeline.people import calibration
-
-        calibrated = calibration(gallery, matcher)
-    except ImportError:
-        from reid.calibration import Calibration
-
-        calibrated = Calibration()
+    calibrated = calibration(gallery, matcher)
     confidences = calibrated.confidence(_averse(matcher.compare(*means)), gallery_size)
     tracks = gallery.tracks_by_id([candidates[row] for row in best])
     return [

@@ -29,6 +29,11 @@ class SiteBusy(BlockingIOError):
     """Another process or thread is the site's writer."""
 
 
+def default_matcher() -> Matcher:
+    """What a new site uses."""
+    return Matcher()
+
+
 class Site:
     """Opens the site in a folder. `Site.create` makes one, and `pipeline.run` fills it.
 
@@ -117,7 +122,7 @@ class Site:
                 # Searches go on with the old file and vectors until both are replaced. The
                 # default is saved too, so that a later default leaves the site alone.
                 with replacing(self.matcher_file, PRIVATE_FILE) as draft:
-                    (matcher or Matcher()).save(draft)
+                    (matcher or default_matcher()).save(draft)
                     gallery.describe_with(Matcher.load(draft), progress)
             else:
                 gallery.describe_with(Matcher.load(self.matcher_file), progress)
