@@ -1,4 +1,10 @@
-"""How rarely a stranger comes as near as a given distance, and so how far to trust a match."""
+"""How rarely a stranger comes as near as a given distance, and so how far to trust a match.
+
+The share of strangers within a distance d grows as a power of d, as the volume of a ball does. The
+exponent is the number of independent ways in which people differ for the matcher. It is read off
+the common distances, of which any site has plenty, and holds for the rare ones that matter when a
+search passes over thousands of tracks.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,35 +12,60 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-TAIL = 0.15
-CAUTIOUS_EXPONENT = 5.0
-BORROWED_PAIRS = 20
+NEAR = 0.1  # the exponent is measured between this quantile and the median
+CAUTIOUS_EXPONENT = 4.0  # below that of any matcher on the sites that it was measured on
+BORROWED_PAIRS = 40  # the measured exponent leans on the cautious one as if on this many pairs
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """The distances of strangers. Without evidence, as made by `Calibration()`, it trusts nothing.
+
+    Attributes:
+        floor: The distance that no stranger comes within; 0 unless the metric has negative ones.
+        typical: Their median, counted from `floor`.
+
+    >>> strangers = np.random.default_rng(0).power(8, 5000)
+    >>> calibration = Calibration.fit(strangers)
+    >>> calibration.confidence([0.3, 0.6], gallery_size=100).round(1).tolist()
+    [1.0, 0.2]
+    """
+
     typical: float = 0.0
     exponent: float = CAUTIOUS_EXPONENT
+    floor: float = 0.0
 
     @classmethod
-    def fit(cls, strangers: ArrayLike, unknown: ArrayLike = ()) -> Self:
-        every = np.concatenate([strangers, unknown])
-        return cls(float(np.median(every))) if len(every) else cls()
+    def fit(cls, strangers: ArrayLike) -> Self:
+        """From distances between different people. Pairs of one person among them add caution."""
+        distances = np.asarray(strangers, np.float64)
+        if not distances.size:
+            return cls()
+        near, median = np.quantile(distances, [NEAR, 0.5]).tolist()
+        floor = 0.0 if near > 0 else near - CAUTIOUS_EXPONENT * (median - near)
+        if median <= floor:
+            return cls()
+        spread = np.log((median - floor) / (near - floor)) / np.log(0.5 / NEAR)
+        trust = distances.size / (distances.size + BORROWED_PAIRS)
+        exponent = 1 / (trust * spread + (1 - trust) / CAUTIOUS_EXPONENT)
+        return cls(median - floor, float(exponent), floor)
 
     def chance(self, distances: ArrayLike) -> np.ndarray:
         """The probability that one stranger is at least this near."""
-        distances = np.asarray(distances, np.float64)
-        if self.typical <= 0:
-            return np.ones_like(distances)
-        return np.minimum(0.5 * (distances.clip(0) / self.typical) ** self.exponent, 1)
+        above = np.maximum(np.asarray(distances, np.float64) - self.floor, 0)
+        if not self.typical:
+            return np.ones_like(above)
+        return 0.5 * np.minimum(above / self.typical, 2 ** (1 / self.exponent)) ** self.exponent
 
     def confidence(self, distances: ArrayLike, gallery_size: int) -> np.ndarray:
         """From 0 to 1: the probability that none of `gallery_size` strangers is this near."""
-        return (1 - self.chance(distances)) ** max(gallery_size, 1)
+        return np.maximum(1 - self.chance(distances), 0) ** max(gallery_size, 1)
 
     def threshold(self, false_alarm_rate: float, gallery_size: int) -> float:
-        """The distance that a stranger comes within in that share of searches."""
-        if self.typical <= 0:
+        """The distance that any of `gallery_size` strangers reaches, in that share of searches."""
+        if not 0 < false_alarm_rate < 1:
+            raise ValueError(f"A false-alarm rate is between 0 and 1, not {false_alarm_rate}.")
+        if not self.typical:
             return -np.inf
         chance = -np.expm1(np.log1p(-false_alarm_rate) / max(gallery_size, 1))
-        return float(self.typical * (2 * chance) ** (1 / self.exponent))
+        return float(self.floor + self.typical * (2 * chance) ** (1 / self.exponent))

@@ -12,6 +12,12 @@ from reid.calibration import Calibration
 HOPELESS = 20  # links; this far below the best total, it will not recover
 
 
+def strangers(distances: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """Of (n, n + m) distances, those between different `people` (n + m,), each pair once."""
+    different = people[: len(distances), None] != people
+    return distances[different & ~np.tri(*distances.shape, dtype=bool)]
+
+
 def link(
     distances: np.ndarray,
     known: np.ndarray,

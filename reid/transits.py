@@ -49,7 +49,7 @@ class Transits:
         overlapping: Pairs of cameras that can see one person at once.
         times: For pairs of cameras, the least and the most seconds that the way takes.
 
-    >>> seen = Sightings(np.array([0, 1, 1]), np.zeros(3), np.array([0, 2, 30]), np.array([9, 8, 35]))
+    >>> seen = Sightings(*np.array([[0, 1, 1], [0, 0, 0], [0, 2, 30], [9, 8, 35]]))
     >>> Transits(2).impossible(seen[:1], seen[1:]).tolist()
     [[True, False]]
     """

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise, product
 
+from pipeline import audit
 from pipeline.changes import Change, submit
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, NotFound
@@ -17,14 +18,15 @@ LONGEST_NAME, LONGEST_NOTE = 200, 5000
 
 def merge_people(site: str | os.PathLike[str], a: int, b: int, account: str | None = None) -> int:
     """Give person `b`'s tracks to person `a`, and `b`'s name and note too if `a` has none."""
-    return submit(site, Merge(as_id(a), as_id(b), account))
+    return submit_edit(site, Merge(as_id(a), as_id(b), account), "merge", account, a=a, b=b)
 
 
 def split_person(
     site: str | os.PathLike[str], person: int, tracks: Iterable[int], account: str | None = None
 ) -> int:
     """Make some of a person's tracks one new person."""
-    return submit(site, Split(as_id(person), sorted(set(map(as_id, tracks))), account))
+    split = Split(as_id(person), sorted(set(map(as_id, tracks))), account)
+    return submit_edit(site, split, "split", account, person=person, tracks=split.tracks)
 
 
 def rename_person(
@@ -34,12 +36,27 @@ def rename_person(
     for kind, text, longest in ("name", name, LONGEST_NAME), ("note", note, LONGEST_NOTE):
         if len(text) > longest:
             raise ValueError(f"The {kind} has {len(text)} characters. Shorten it to {longest}.")
-    return submit(site, Rename(as_id(id), name.strip(), note.strip(), account))
+    rename = Rename(as_id(id), name.strip(), note.strip(), account)
+    return submit_edit(site, rename, "rename", account, person=id)
 
 
 def undo(site: str | os.PathLike[str], edit: int, account: str | None = None) -> None:
     """Reverse a merge, split, renaming or label, unless a later edit builds on it."""
     submit(site, Undo(as_id(edit)))
+    audit.record(site, "undo", account, edit=edit)
+
+
+def submit_edit(
+    site: str | os.PathLike[str],
+    change: Change,
+    action: str,
+    account: str | None,
+    **details: object,
+) -> int:
+    """Apply a change, enter it in the audit log, and return its edit id."""
+    edit = submit(site, change)
+    audit.record(site, action, account, edit=edit, **details)
+    return edit
 
 
 def as_id(number: int) -> int:

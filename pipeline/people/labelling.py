@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from pipeline.changes import Change, submit
-from pipeline.people.editing import as_id
+from pipeline.changes import Change
+from pipeline.people.editing import as_id, submit_edit
 from pipeline.people.numbering import number_groups
 from pipeline.people.places import places, site_transits
 from pipeline.site import Site
@@ -37,7 +37,8 @@ def label_pair(
     check_source(source)
     if a == b:
         raise ValueError(f"Track {a} cannot be compared with itself. Choose another.")
-    return submit(site, LabelPair(as_id(a), as_id(b), bool(same), source, account))
+    label = LabelPair(as_id(a), as_id(b), bool(same), source, account)
+    return submit_edit(site, label, "label", account, tracks=[a, b], same=label.same)
 
 
 def label_false_detection(
@@ -45,7 +46,8 @@ def label_false_detection(
 ) -> int:
     """Say that a track is not a person, which takes it out of searches and of its person."""
     check_source(source)
-    return submit(site, LabelFalseDetection(as_id(track), source, account))
+    label = LabelFalseDetection(as_id(track), source, account)
+    return submit_edit(site, label, "label", account, false_detection=track)
 
 
 def label_identity(
@@ -59,7 +61,8 @@ def label_identity(
     if not identities:
         raise ValueError("There is nothing to label. Give at least one track and its identity.")
     numbers = {as_id(track): as_id(identity) for track, identity in identities.items()}
-    return submit(site, LabelIdentity(numbers, source, account))
+    label = LabelIdentity(numbers, source, account)
+    return submit_edit(site, label, "label", account, identities=len(numbers))
 
 
 class LabelPair(Change):

@@ -5,22 +5,22 @@ the site.
 """
 
 import os
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.changes import Change, submit
-from pipeline.people.evidence import calibrate
 from pipeline.people.numbering import number_groups
 from pipeline.people.places import places, site_transits
 from pipeline.settings import Settings
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, Stored
 from pipeline.store import sightings as stored_sightings
-from pipeline.store.people import people_of, set_people, tracks_of
+from pipeline.store.people import count_people, people_of, set_people
 from pipeline.store.sightings import Sighting, after, before, note_sightings, read_sightings
 from reid import Matcher
 from reid.calibration import Calibration
-from reid.linking import link
+from reid.linking import link, strangers
 from reid.transits import Transits
 
 CONTEXT = 1024  # tracks whose people a track can join
@@ -64,7 +64,8 @@ class Linker:
     def settle(self, gallery: GalleryWriter) -> None:
         """Link the tracks of files afresh in order of time, whatever order they came in."""
         with gallery.transaction():
-            note_sightings(gallery, stored_sightings.without_person(gallery))
+            waiting = stored_sightings.without_person(gallery) + stored_sightings.unsettled(gallery)
+            note_sightings(gallery, waiting)
             self._cameras = []
             self._follow_cameras(gallery)
             while moment := stored_sightings.first_unsettled(gallery):
@@ -111,8 +112,10 @@ class Linker:
             )
 
         if learn:
-            self._calibration = calibrate(distances, impossible)
+            groups = np.array([-one.track for one in new] + [one.person for one in old])
+            self._calibration = Calibration.fit(strangers(distances, groups))
             groups = grouped()
+            self._calibration = Calibration.fit(strangers(distances, groups))
             linked = groups[: len(new), None] == groups
             self._transits = self._transits.learn(seen[: len(new)], seen, linked)
         groups = grouped().tolist()
@@ -134,15 +137,31 @@ def _around(gallery: GalleryWriter, moment: tuple[int, float], count: int) -> li
     return later + before(gallery, *moment, count - len(later))
 
 
-def link_people(site: str | os.PathLike[str]) -> None:
+class Linked(NamedTuple):
+    tracks: int
+    people: int
+
+
+def link_people(site: str | os.PathLike[str]) -> Linked:
     """Link all of a site's tracks afresh, as after changing its matcher or `[people]` settings."""
-    submit(site, LinkPeople(afresh=True))
+    with Site(site).reading():
+        pass
+    return submit(site, LinkPeople(afresh=True), reply=Linked)
+
+
+def link_remaining(site: str | os.PathLike[str]) -> None:
+    """Link any tracks that have no person, as those stored by an earlier release."""
+    with Site(site).reading() as gallery:
+        remaining = stored_sightings.without_person(gallery)
+    if remaining:
+        submit(site, LinkPeople(afresh=False))
 
 
 class LinkPeople(Change):
     afresh: bool
 
-    def apply(self, gallery: GalleryWriter, site: Site) -> None:
+    def apply(self, gallery: GalleryWriter, site: Site) -> Linked:
         if self.afresh:
             stored_sightings.unsettle_all(gallery)
         Linker(Matcher.load(site.matcher_file), site.settings).settle(gallery)
+        return Linked(*count_people(gallery))

@@ -24,13 +24,19 @@ def person(site: str | os.PathLike[str], id: int) -> Person:
 
 
 def list_people(
-    site: str | os.PathLike[str], limit: int = 50, before: int | None = None
+    site: str | os.PathLike[str],
+    limit: int = 50,
+    before: int | None = None,
+    name: str | None = None,
 ) -> list[Person]:
-    """The newest people first. For the next page, give the last one's id as `before`."""
+    """The newest people first. For the next page, give the last one's id as `before`.
+
+    With `name`, only named people whose name contains it, in any letter case.
+    """
     if limit < 1:
         raise ValueError(f"The number of people must be at least 1, not {limit}.")
     with Site(site).reading() as gallery:
-        return [_read(gallery, one) for one in latest_people(gallery, limit, before)]
+        return [_read(gallery, one) for one in latest_people(gallery, limit, before, name)]
 
 
 def _read(gallery: GalleryReader, id: int) -> Person:

@@ -1,10 +1,13 @@
 """Who each track is, and the edits that users made to that."""
 
 import json
+import math
 import time
 from collections.abc import Iterable, Mapping
+from itertools import islice
 
-from pipeline.store.reader import GalleryReader, NotFound
+from pipeline.store.reader import GalleryReader
+from pipeline.store.track import NotFound
 
 # A person is the tracks with one `tracks.person`. An edit lists every track that it touched, with
 # what to put back, and the linker leaves those that it `pinned` alone. A name is erased with the
@@ -75,10 +78,21 @@ def is_marked_false(gallery: GalleryReader, track: int) -> bool:
     return bool(gallery.database.execute(query, (track,)).fetchone()[0])
 
 
-def latest_people(gallery: GalleryReader, limit: int, before: int | None) -> list[int]:
-    query = "SELECT DISTINCT person FROM tracks WHERE person < ? ORDER BY person DESC LIMIT ?"
-    below = float("inf" if before is None else before)
-    return [person for (person,) in gallery.database.execute(query, (below, limit))]
+def count_people(gallery: GalleryReader) -> tuple[int, int]:
+    """The number of tracks that have a person, and of people."""
+    query = "SELECT count(person), count(DISTINCT person) FROM tracks"
+    return gallery.database.execute(query).fetchone()
+
+
+def latest_people(
+    gallery: GalleryReader, limit: int, before: int | None, name: str | None
+) -> list[int]:
+    run, below = gallery.database.execute, math.inf if before is None else float(before)
+    if name is None:
+        found = run("SELECT DISTINCT person FROM tracks WHERE person < ? ORDER BY 1 DESC", (below,))
+        return [person for (person,) in islice(found, limit)]
+    named = run("SELECT person, name FROM names WHERE person < ? ORDER BY 1 DESC", (below,))
+    return [person for person, its in named if its and name.casefold() in its.casefold()][:limit]
 
 
 def names(gallery: GalleryReader, people: Iterable[int | None]) -> dict[int, tuple[str, str]]:
@@ -101,7 +115,7 @@ def set_people(gallery: GalleryReader, people: Mapping[int, int | None]) -> None
 
 
 class Edit:
-    """Changes to people that are recorded as they are made, so that `undo_edit` can reverse them."""
+    """Changes to people, recorded as they are made so that `undo_edit` can reverse them."""
 
     def __init__(self, gallery: GalleryReader, action: str, account: str | None) -> None:
         self.gallery = gallery

@@ -1,4 +1,4 @@
-"""The linker's view of the tracks: in order of time, so that it reads only those around a moment."""
+"""The linker's view of the tracks: in order of time, to read only those around a moment."""
 
 import math
 from collections.abc import Container, Iterable
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pipeline.store.people import IN_LIST, PINNED, as_list, set_people
 from pipeline.store.reader import GalleryReader
 
-# A sighting is settled once everything around it in time was there when it was linked.
+# Live tracks come in order of time, and so are settled from the start. Those of files are not.
 TABLES = """
 CREATE TABLE sightings (
     track INTEGER PRIMARY KEY REFERENCES tracks ON DELETE CASCADE,
@@ -19,7 +19,6 @@ CREATE INDEX sightings_by_time ON sightings (timeline, departure);
 CREATE INDEX unsettled_sightings ON sightings (timeline, departure) WHERE NOT settled;
 """
 
-ON_TIME = 600  # seconds; a track stored this soon after it began came from a live camera
 _TRACKS = "tracks JOIN recordings ON recordings.id = recording"
 _SELECT = (
     "SELECT camera, recordings.timeline, origin + first_seen, origin + last_seen, tracks.id, "
@@ -51,8 +50,7 @@ def note_sightings(gallery: GalleryReader, tracks: Iterable[int]) -> None:
     run, listed = gallery.database.execute, (as_list(tracks),)
     run(f"DELETE FROM sightings WHERE track {IN_LIST}", listed)
     run(
-        "INSERT INTO sightings SELECT tracks.id, timeline, origin + last_seen, "
-        f"timeline = 0 AND abs(stored_at - origin - first_seen) < {ON_TIME} "
+        "INSERT INTO sightings SELECT tracks.id, timeline, origin + last_seen, live "
         f"FROM {_TRACKS} WHERE tracks.id {IN_LIST} AND NOT hidden",
         listed,
     )
@@ -62,6 +60,11 @@ def note_sightings(gallery: GalleryReader, tracks: Iterable[int]) -> None:
 
 def without_person(gallery: GalleryReader) -> list[int]:
     query = "SELECT id FROM tracks WHERE person IS NULL AND NOT hidden"
+    return [track for (track,) in gallery.database.execute(query)]
+
+
+def unsettled(gallery: GalleryReader) -> list[int]:
+    query = "SELECT track FROM sightings WHERE NOT settled ORDER BY timeline, departure"
     return [track for (track,) in gallery.database.execute(query)]
 
 
