@@ -1,86 +1,107 @@
-"""A worker process: runs some cameras and sends their batches to the hub."""
+"""A worker process: runs some files or live cameras, and sends their batches on."""
 
 import heapq
 import json
 import logging
 import os
-import subprocess
+import signal
 import sys
 import threading
 from collections.abc import Iterator
+from itertools import takewhile
 
 import cv2
 import msgspec
 
-from pipeline.camera import CameraStages, detected
+from pipeline.camera import Camera
+from pipeline.cameras import view_of
+from pipeline.crew.job import Job
 from pipeline.messages import Batch
 from pipeline.recordings import Recording
 from pipeline.settings import Settings
-from pipeline.transport import Sender
+from pipeline.transport.line import local_line
+from pipeline.transport.protocol import Claim
+from pipeline.transport.sender import Sender
 from reid import Matcher
 
 MAX_OPEN_SOURCES = 16
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+MAX_UNACKNOWLEDGED = 32
 
 
-class Job(msgspec.Struct):
-    hub: str
-    matcher: str
-    settings: dict
-    recordings: dict[int, Recording]
-    threads: int  # for the detector
-
-
-def work(job: Job) -> None:
-    """Run the recordings side by side, a second of each in turn, until all are stored."""
+def file_batches(job: Job, matcher: Matcher, stop: threading.Event) -> Iterator[tuple[int, Batch]]:
+    """Each batch with its stream: the files side by side, a second of each in turn."""
     settings = Settings.model_validate(job.settings)
-    detector, matcher = settings.detection.build_detector(), Matcher.load(job.matcher)
+    detector = settings.detection.build_detector()
+
+    def batches(recording: Recording, claim: Claim) -> Iterator[tuple[int, Batch]]:
+        with recording.open(claim.after_frame) as source:
+            view = view_of(settings, recording.camera, source.size)
+            frames = takewhile(lambda _: not stop.is_set(), source)
+            for batch in Camera(detector, matcher, settings, view).batches(frames, job.threads):
+                if batch.final:
+                    batch.problems, batch.cut_short = source.problems, stop.is_set()
+                yield claim.stream, batch
+
+    for first in range(0, len(job.recordings), MAX_OPEN_SOURCES):
+        if not stop.is_set():
+            some = slice(first, first + MAX_OPEN_SOURCES)
+            streams = map(batches, job.recordings[some], job.claims[some])
+            yield from heapq.merge(*streams, key=lambda item: item[1].time)
+
+
+def load_matcher(job: Job) -> Matcher:
+    matcher = Matcher.load(job.matcher)
     matcher.n_jobs = 1
+    return matcher
 
-    def batches(key: int) -> Iterator[tuple[int, Batch]]:
-        with job.recordings[key].open() as source:
-            frames = detected(source, detector, settings.detection.per_second, job.threads)
-            for batch in CameraStages(matcher, settings.tracking).batches(frames):
-                batch.problems = source.problems if batch.final else []
-                yield key, batch
 
-    keys = list(job.recordings)
-    with Sender(job.hub) as sender:
-        for first in range(0, len(keys), MAX_OPEN_SOURCES):
-            streams = map(batches, keys[first : first + MAX_OPEN_SOURCES])
-            for key, batch in heapq.merge(*streams, key=lambda item: item[1].time):
-                sender.send(key, batch)
+def work(folder: str, job: Job, stop: threading.Event) -> None:
+    """Do a job for the hub or relay of a folder, until all of it is acknowledged."""
+    matcher = load_matcher(job)
+    with local_line(folder) as line:
+        sender = Sender(line, matcher.fingerprint)
+        if job.claims:
+            for stream, batch in file_batches(job, matcher, stop):
+                sender.send(stream, batch)
+                sender.flush(leave=MAX_UNACKNOWLEDGED)
+        else:
+            from pipeline.live import run_cameras
+
+            settings = Settings.model_validate(job.settings)
+            run_cameras(job.recordings, matcher, settings, sender, stop)
         sender.flush()
 
 
-def start_worker(job: Job) -> subprocess.Popen[bytes]:
-    """Run a job in a new process, which ends when the job does or when its stdin is closed.
-
-    Unlike `multiprocessing`, this does not import the caller's script again.
-    """
-    process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "pipeline.worker"],
-        stdin=subprocess.PIPE,
-        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,  # Ctrl-C is for the hub to handle
-    )
-    if process.stdin:
-        process.stdin.write(json.dumps(msgspec.to_builtins(job)).encode() + b"\n")
-        process.stdin.flush()
-    return process
-
-
-def _exit_with_the_hub() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _obey(stop: threading.Event) -> None:
+    """A line asks for a stop. The end of the pipe means that nobody is left to work for."""
+    for _ in sys.stdin.buffer:
+        stop.set()
     os._exit(1)
 
 
-if __name__ == "__main__":
+def main() -> None:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):  # service managers signal every process
+        signal.signal(number, lambda *_: stop.set())
     logging.disable(logging.WARNING)  # the hub has opened every source, and given the warnings
     cv2.setNumThreads(1)
-    given = msgspec.convert(json.loads(sys.stdin.readline()), Job, str_keys=True)
-    threading.Thread(target=_exit_with_the_hub, daemon=True).start()
+    # Standard output is kept for the one message that explains a failure.
+    complaints = os.dup(sys.stdout.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    if not (line := sys.stdin.buffer.readline()).endswith(b"\n"):
+        return
+    job = msgspec.convert(json.loads(line), Job)
+    threading.Thread(target=_obey, args=(stop,), daemon=True).start()
+    status = 1
     try:
-        work(given)
+        work(sys.argv[1], job, stop)
+        status = 0
     except (ValueError, OSError) as error:
-        sys.exit(str(error))
+        os.write(complaints, str(error).rstrip(".").encode(errors="replace")[:4000])
+    except Exception:
+        logging.exception("A worker crashed.")
+    os._exit(status)  # the usual way out would wait for the thread that reads standard input
+
+
+if __name__ == "__main__":
+    main()

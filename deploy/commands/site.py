@@ -1,6 +1,7 @@
 """`retrace init` and `retrace run`."""
 
 import shlex
+from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from deploy.commands.options import FpsOption, SiteOption
-from deploy.terminal import JsonFlag, print_json, print_table, progress, say
+from deploy.commands.sources import (
+    INTERRUPTED,
+    SourcesArgument,
+    StartOption,
+    WorkersOption,
+    read_sources,
+    read_start,
+)
+from deploy.terminal import JsonFlag, notify, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from pipeline import RunResult
@@ -27,41 +36,89 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: JsonFl
 
 def run(
     site: SiteOption,
-    sources: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[SOURCE]...",
-            help="Videos or folders of frames, as PATH or CAMERA=PATH. Default: see site.toml.",
-        ),
-    ] = None,
+    sources: SourcesArgument = None,
     matcher: Annotated[
         Path | None,
         typer.Option(help="A file from `retrace train matcher`, for the site to use from now on."),
     ] = None,
     fps: FpsOption = None,
-    workers: Annotated[
-        int | None, typer.Option(min=1, help="Processes. Default: enough to fill the cores.")
+    start: StartOption = None,
+    clips: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Process only this many random clips, the same intervals in every camera."
+        ),
+    ] = None,
+    clip_seconds: Annotated[
+        float | None, typer.Option(help="The length of each clip. Default: 300.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Which clips are drawn.")] = 0,
+    workers: WorkersOption = None,
+    listen: Annotated[
+        str | None,
+        typer.Option(metavar="HOST:PORT", help="Take in `retrace worker`s there, until stopped."),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Have a Dask scheduler's workers read the files."),
+    ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Serve the console and API too, until stopped.")
+    ] = False,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="The port for --serve.")
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Find and follow the people in recordings, into a site."""
+    """Find and follow the people in recordings and live cameras, into a site."""
+    import threading
+
     import pipeline
+    from pipeline.clips import DEFAULT_CLIP_SECONDS
     from reid import Matcher
 
-    if fps is not None and not sources:
-        raise ValueError("--fps applies to sources given here. In site.toml, set a camera's fps.")
-    recordings = [pipeline.Recording.parse(source, fps) for source in sources or []]
-    loaded = Matcher.load(matcher) if matcher else None
-    with progress("Running") as report:
-        result = pipeline.run(recordings, site, loaded, workers, report)
-    if as_json:
-        print_json(asdict(result))
-        return
-    if loaded:
-        say(f"The site's matcher is {', '.join(loaded.names.values())}.")
-    if result.cameras:
-        print_run(result)
-        say(f"To see them: retrace tracks --site {shlex.quote(str(site))} --sheet tracks.png")
+    if clip_seconds is not None and not clips:
+        raise ValueError("--clip-seconds needs --clips, the number of clips to take.")
+    if port is not None and not serve:
+        raise ValueError("--port is the console's. Add --serve, or for workers use --listen.")
+    loaded, stop = Matcher.load(matcher) if matcher else None, threading.Event()
+    with ExitStack() as server:
+
+        def start_server(opened: pipeline.Site) -> None:
+            from deploy.api import serving
+
+            server.enter_context(serving(opened, port=port))
+
+        with progress("Running") as report:
+            result = pipeline.run(
+                read_sources(sources, fps),
+                site,
+                loaded,
+                workers,
+                report,
+                start=read_start(start),
+                clips=clips,
+                clip_seconds=DEFAULT_CLIP_SECONDS if clip_seconds is None else clip_seconds,
+                seed=seed,
+                listen=listen,
+                scheduler=scheduler,
+                on_event=lambda event: print(event.to_json(), flush=True),
+                on_site=start_server if serve else None,
+                stop=stop,
+            )
+        if as_json:
+            print_json(asdict(result))
+        elif loaded:
+            say(f"The site's matcher is {', '.join(loaded.names.values())}.")
+        if result.cameras and not as_json:
+            print_run(result)
+            say(f"To see them: retrace tracks --site {shlex.quote(str(site))} --sheet tracks.png")
+        if serve and not stop.is_set():
+            notify("The console stays up until Ctrl-C.")
+            with suppress(KeyboardInterrupt):
+                stop.wait()
+    if not all(camera.finished for camera in result.cameras):
+        raise typer.Exit(INTERRUPTED)
 
 
 def print_run(result: "RunResult") -> None:

@@ -1,8 +1,13 @@
 """How far each worker's stream of batches has been stored, so that none is stored twice."""
 
 import sqlite3
+from typing import NamedTuple
 
+import numpy as np
 from msgspec import Struct, msgpack
+
+from pipeline.messages import unpack_path, unpack_vectors
+from tracking.tracklets import TIME
 
 TABLES = """
 CREATE TABLE streams (
@@ -32,6 +37,15 @@ class StreamState(Struct):
     closed: bool = False
 
 
+class Tail(NamedTuple):
+    """The end of a stored tracklet, with the vectors of the crops that its track has kept."""
+
+    number: int
+    track: int
+    path: np.ndarray
+    vectors: np.ndarray
+
+
 def save_stream(database: sqlite3.Connection, state: StreamState) -> None:
     """It takes the place of any other stream of its recording."""
     database.execute(
@@ -50,6 +64,27 @@ def stream_of(database: sqlite3.Connection, recording: int) -> StreamState | Non
 
 def unsettled_streams(database: sqlite3.Connection) -> list[StreamState]:
     return _select(database, "NOT settled")
+
+
+def last_tracklets(database: sqlite3.Connection, recording: int, seconds: float) -> list[Tail]:
+    """What a settled recording holds of its last seconds with anyone in view, the oldest first."""
+    rows = database.execute(
+        "SELECT id, number, track, last_seen FROM tracklets WHERE recording = ?1 AND last_seen >= "
+        "(SELECT max(last_seen) FROM tracklets WHERE recording = ?1) - ?2 ORDER BY last_seen",
+        (recording, seconds),
+    ).fetchall()
+    tails = []
+    for tracklet, number, track, last_seen in rows:
+        parts = []
+        query = "SELECT rows FROM paths WHERE tracklet = ? ORDER BY id DESC"
+        for (packed,) in database.execute(query, (tracklet,)):
+            parts.append(unpack_path(packed))
+            if parts[-1][0, TIME] < last_seen - seconds:
+                break
+        crops = database.execute("SELECT vector FROM crops WHERE track = ? ORDER BY time", (track,))
+        vectors = unpack_vectors([vector for (vector,) in crops])
+        tails.append(Tail(number, track, np.concatenate(parts[::-1]), vectors))
+    return tails
 
 
 def _select(database: sqlite3.Connection, condition: str, *values: int) -> list[StreamState]:

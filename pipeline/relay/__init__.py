@@ -1,0 +1,1 @@
+"""`retrace worker`: cameras on another machine, whose batches reach the hub through a spool."""

@@ -1,0 +1,89 @@
+"""Deliveries on a worker's disk, in order, until the hub has them."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from msgspec import Raw
+
+from pipeline.transport.protocol import PARCEL_BATCHES
+
+# Crops show real people, so what was delivered is overwritten and its space given back.
+_SETUP = """
+PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = ON; PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0;
+CREATE TABLE IF NOT EXISTS deliveries (id INTEGER PRIMARY KEY AUTOINCREMENT, body BLOB NOT NULL);
+"""
+
+
+class Spool:
+    """A queue that survives SIGKILL and a loss of power. Places in it count up for ever."""
+
+    def __init__(self, database: sqlite3.Connection, limit: int) -> None:
+        self._database, self._limit = database, limit
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return self._value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+
+    @property
+    def full(self) -> bool:
+        return self.size >= self._limit and bool(self.last)
+
+    @property
+    def first(self) -> int:
+        """The place of the oldest delivery, or 0 if there is none."""
+        return self._value("SELECT min(id) FROM deliveries")
+
+    @property
+    def last(self) -> int:
+        return self._value("SELECT max(id) FROM deliveries")
+
+    def __len__(self) -> int:
+        return self.last and self.last - self.first + 1
+
+    def append(self, deliveries: Iterable[Raw]) -> bool:
+        """Add them all, or none if the disk is full."""
+        try:
+            with self._database:
+                self._database.executemany(
+                    "INSERT INTO deliveries (body) VALUES (?)",
+                    ((bytes(delivery),) for delivery in deliveries),
+                )
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_FULL:
+                raise
+            return False
+        return True
+
+    def oldest(self) -> Iterator[bytes]:
+        """Enough for a parcel, read as they are needed."""
+        first = self.first
+        for place in range(first, first + min(len(self), PARCEL_BATCHES)):
+            query = "SELECT body FROM deliveries WHERE id = ?"
+            yield self._database.execute(query, (place,)).fetchone()[0]
+
+    def drop_oldest(self, count: int) -> None:
+        with self._database:
+            self._database.execute("DELETE FROM deliveries WHERE id < ?", (self.first + count,))
+
+    def _value(self, query: str) -> int:
+        return self._database.execute(query).fetchone()[0] or 0
+
+
+@contextmanager
+def open_spool(folder: Path, limit: int) -> Iterator[Spool]:
+    """The spool in a folder, for this process alone. `limit` is in bytes."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+    file = folder / "spool.sqlite"
+    file.touch(0o600)
+    try:
+        with closing(sqlite3.connect(file, timeout=2)) as database:
+            database.executescript(_SETUP)
+            yield Spool(database, limit)
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise OSError(f"Another worker is using {folder}. Give each its own --spool.") from None
+        raise OSError(f"Cannot use {file}: {error}. Check the file and its disk.") from error
