@@ -60,7 +60,7 @@ class Follower:
         outlet: Outlet,
         build_camera: Callable[[str, Size], Camera],
     ) -> None:
-        self.meter = Meter(recording.camera, recording.location)
+        self.meter = Meter(recording.camera, recording.location, settings.timeout)
         self.stretch: Stretch | None = None
         self._recording, self._feed, self._outlet = recording, feed, outlet
         self._patience = KEY_FRAME_TIMEOUTS * settings.timeout

@@ -23,7 +23,10 @@ HANG_UP_SECONDS = 1.0
 
 def check_camera(recording: Recording, settings: Settings) -> None:
     """Raise ValueError or OSError if a live camera could never connect, as without its password."""
-    check_source(recording.source, settings.camera(recording.camera))
+    try:
+        check_source(recording.source, settings.camera(recording.camera))
+    except (ValueError, OSError) as error:
+        raise type(error)(f"Camera {recording.camera}: {error}") from None
 
 
 def run_cameras(

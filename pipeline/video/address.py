@@ -15,6 +15,7 @@ _URL = re.compile(
 )
 # As in //host:554/a@b, or //user:password@10.0.0.5/a@b.
 _MAY_HOLD_THE_HOST = re.compile(r"^\d+/|@[\w-]+(\.[\w-]+|:\d+)+/")
+_HOST = re.compile(r"([\w.${}-]+|\[[^]]+\])(:(\d+|\$\{\w+\}))?([/?]|$)")
 _ESCAPED = re.compile(r"([^@#/%]|%[0-9a-fA-F]{2})*")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_PARAMETER = re.compile(
@@ -43,7 +44,8 @@ def redact(source: str) -> str:
     """
     if not (url := _URL.search(source)):
         return source
-    rest = _SECRET_PARAMETER.sub(r"\1***", url["rest"].strip())
+    # In a malformed URL, any part might be the password.
+    rest = "***" if _fault(url) else _SECRET_PARAMETER.sub(r"\1***", url["rest"].strip())
     return f"{source[: url.start()].lstrip()}{url['scheme']}://{rest}"
 
 
@@ -69,13 +71,8 @@ def signed_url(source: str, password_file: str | None = None) -> str:
             f"{shown} is not a camera's address. It must start with one of "
             f"{', '.join(f'{scheme}://' for scheme in SCHEMES)}."
         )
-    if _MAY_HOLD_THE_HOST.search(url["password"] or ""):
-        raise ValueError(
-            "It is unclear where the password ends in a camera's URL. "
-            "Write @ as %40 and / as %2F in a password, and @ as %40 in a path."
-        )
-    if not re.match(r"[\w\[$]", url["rest"]):
-        raise ValueError(f"{shown} names no host. Write it as in rtsp://10.0.0.5/stream.")
+    if fault := _fault(url):
+        raise ValueError(fault)
     login = [_as_typed(part, shown) for part in url.group("user", "password") if part is not None]
     if password_file:
         if len(login) != 1:
@@ -87,6 +84,20 @@ def signed_url(source: str, password_file: str | None = None) -> str:
     prefix = ":".join(quote(part, safe="") for part in login) + "@" if login else ""
     rest = _VARIABLE.sub(lambda name: quote(_variable(name[1], shown), safe=":"), url["rest"])
     return f"{url['scheme'].lower()}://{prefix}{rest}"
+
+
+def _fault(url: re.Match[str]) -> str | None:
+    if _MAY_HOLD_THE_HOST.search(url["password"] or ""):
+        return (
+            "It is unclear where the password in the URL ends. "
+            "Write @ as %40 and / as %2F in a password, and @ as %40 in a path."
+        )
+    if not _HOST.match(url["rest"].strip()):
+        return (
+            "The URL names no host, or a port that is no number. "
+            "Write it as in rtsp://user:password@10.0.0.5:554/stream."
+        )
+    return None
 
 
 def _is_footage(source: str) -> bool:

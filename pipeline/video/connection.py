@@ -1,4 +1,4 @@
-"""One connection to a live camera. No error from here quotes FFmpeg, whose text has the password."""
+"""One connection to a live camera. No error here quotes FFmpeg, whose text has the password."""
 
 import errno
 import time
@@ -77,7 +77,7 @@ class Connection:
         def following() -> av.Packet:
             if (packet := next(packets, None)) is None or not packet.size:
                 raise av.error.EOFError(0, "")
-            return packet
+            return _copy(packet) if self._is_webcam else packet
 
         while True:
             yield self._guarded(following, "stalled: it sent no picture")
@@ -116,11 +116,11 @@ def _open(source: str, settings: "CameraSettings") -> InputContainer:
     url = signed_url(source, settings.password_file)
     options = {
         "timeout": str(round(settings.timeout * 1e6)),
-        "tls_verify": str(int(settings.verify_certificate)),
         "fflags": "-genpts",  # it holds packets back
     }
-    if settings.ca_file:
-        options["ca_file"] = settings.ca_file
+    if url.startswith(("rtsps", "https")):
+        options["tls_verify"] = str(int(settings.verify_certificate))
+        options |= {"ca_file": settings.ca_file} if settings.ca_file else {}
     if url.startswith("rtsp"):
         options |= {
             "rtsp_transport": settings.transport,
@@ -135,6 +135,13 @@ def _open(source: str, settings: "CameraSettings") -> InputContainer:
             "analyzeduration": "300000",
         }
     return av.open(url, container_options=options, options=limits, timeout=settings.timeout)
+
+
+def _copy(packet: av.Packet) -> av.Packet:
+    """A webcam's packet lies in its driver's memory, which goes when the device is closed."""
+    copy = av.Packet(bytes(packet))
+    copy.pts, copy.dts, copy.is_keyframe = packet.pts, packet.dts, packet.is_keyframe
+    return copy
 
 
 def _video_stream(container: InputContainer) -> av.VideoStream:

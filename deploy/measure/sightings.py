@@ -1,0 +1,66 @@
+"""Timing how long people take to become searchable, from outside the run."""
+
+import time
+
+import numpy as np
+
+from pipeline.searching import Searcher
+from pipeline.site import Site
+
+TARGET_SECONDS = 3.0
+# A track can stay hidden for a while, so the latest ones are looked at again.
+_SEARCHABLE = """
+    SELECT tracks.id, origin + first_seen FROM tracks JOIN recordings ON recordings.id = recording
+    WHERE tracks.id > (SELECT max(id) FROM tracks) - 300 AND crop_count > 0 AND NOT hidden
+"""
+
+
+class Sightings:
+    """Notes when a reader can first see each track with a crop.
+
+    Attributes:
+        delays: For each track, the seconds since its first frame arrived at the worker.
+    """
+
+    def __init__(self, site: Site) -> None:
+        self.delays: dict[int, float] = {}
+        self._site, self._searcher = site, Searcher(site)
+        self._searches: list[tuple[bool, float]] = []
+        self._searcher.warm_up()
+
+    def poll(self) -> None:
+        with self._site.reading() as gallery:
+            rows = gallery.database.execute(_SEARCHABLE).fetchall()
+        now = time.time()
+        for track, appeared_at in rows:
+            self.delays.setdefault(track, now - appeared_at)
+
+    def try_a_search(self) -> None:
+        """Check with a real search that the newest track is among those found."""
+        if len(self.delays) < 2:
+            return
+        *_, probe, newest = self.delays
+        with self._site.reading() as gallery:
+            track = gallery.track(newest)
+        started = time.perf_counter()
+        matches = self._searcher.search(
+            track=probe, cameras=[track.camera], since=track.start, top=100
+        )
+        found = newest in [match.track.id for match in matches]
+        self._searches.append((found, time.perf_counter() - started))
+        self.poll()
+
+    def figures(self) -> dict:
+        if not self._searches:
+            return {"tracks": len(self.delays)}
+        delays = np.array(list(self.delays.values()))
+        found, seconds = zip(*self._searches, strict=True)
+        return {
+            "tracks": len(delays),
+            "searchable_median_s": float(np.median(delays)),
+            "searchable_99th_percentile_s": float(np.percentile(delays, 99)),
+            "searchable_longest_s": float(delays.max()),
+            "searchable_within_3_s_percent": 100 * float(np.mean(delays <= TARGET_SECONDS)),
+            "searches_that_found_the_newest": f"{sum(found)} of {len(found)}",
+            "search_median_s": float(np.median(seconds)),
+        }

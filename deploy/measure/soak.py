@@ -1,0 +1,194 @@
+"""Live cameras for a long time: `python -m deploy.measure.soak VIDEO --minutes 30`.
+
+It serves the video as several RTSP streams, starts `retrace run` with default settings, and watches
+from outside, as an operator would. The server and the watching share the run's cores.
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import psutil
+import typer
+
+from deploy.measure.rtsp_server import RtspServer
+from deploy.measure.sightings import Sightings
+from deploy.terminal import JsonFlag, notify, print_json, print_table
+from pipeline.health import CameraHealth, camera_health
+from pipeline.site import Site
+from pipeline.video import open_source
+
+POLL_EVERY, SAMPLE_EVERY = 0.05, 10.0  # seconds
+SETTLING_SECONDS = 300
+START_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Sample:
+    time: float
+    cameras: list[CameraHealth]
+    megabytes: float
+    hub_seconds: float
+    worker_seconds: float
+    site_bytes: int
+
+
+def soak(video: Path, minutes: float = 30, cameras: int = 6, folder: Path | None = None) -> dict:
+    """Run for that long, into a new site in `folder` or a temporary one, and return the figures."""
+    with open_source(video) as source:
+        fps = source.fps
+    names = [f"camera{number}" for number in range(1, cameras + 1)]
+    with (
+        tempfile.TemporaryDirectory() as temporary,
+        RtspServer(_program("mediamtx"), _program("ffmpeg")) as server,
+    ):
+        site = Site.create(folder or Path(temporary, "site"))
+        server.publish(video, names)
+        with site.settings_file.open("a", encoding="utf-8") as settings:
+            for name in names:
+                settings.write(f"\n[cameras.{name}]\nsource = {json.dumps(server.url(name))}\n")
+        with site.writing():  # so that it can be watched from before the first frame
+            pass
+        sightings = Sightings(site)
+        with _running(site) as run:
+            samples = list(_watch(site, run, sightings, 60 * minutes))
+    return {**_frames(samples, fps), **sightings.figures(), **_costs(samples)}
+
+
+def _program(name: str) -> str:
+    found = shutil.which(name, path=Path(sys.prefix, "programs", "bin")) or shutil.which(name)
+    if not found:
+        raise FileNotFoundError(f"{name} is not on the PATH. conda-forge has it.")
+    return found
+
+
+@contextmanager
+def _running(site: Site) -> Iterator[psutil.Popen]:
+    command = [sys.executable, "-m", "deploy", "run", "--site", str(site.folder)]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:
+        try:
+            yield run
+        finally:
+            if run.poll() is None:
+                run.terminate()
+
+
+def _watch(site: Site, run: psutil.Popen, sightings: Sightings, seconds: float) -> Iterator[Sample]:
+    """Samples, from when every camera is up."""
+
+    def poll_for(duration: float) -> None:
+        until = time.monotonic() + duration
+        while time.monotonic() < until:
+            if run.poll() is not None:
+                raise OSError("The run ended early. See its messages above.")
+            sightings.poll()
+            time.sleep(POLL_EVERY)
+
+    deadline = time.monotonic() + START_SECONDS
+    while not all(health.frames for health in camera_health(site)):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Not every camera came up in {START_SECONDS} s.")
+        poll_for(0.5)
+    yield (first := _sample(site, run))
+    for step in range(1, max(round(seconds / SAMPLE_EVERY), 1) + 1):
+        poll_for(first.time + step * SAMPLE_EVERY - time.monotonic())
+        sightings.try_a_search()
+        yield (sample := _sample(site, run))
+        if step * SAMPLE_EVERY % 60 == 0:
+            notify(
+                f"{step * SAMPLE_EVERY / 60:.0f} min: {_total(sample, 'dropped')} dropped, "
+                f"{_total(sample, 'late')} late, {len(sightings.delays)} tracks, "
+                f"{sample.megabytes:.0f} MB"
+            )
+
+
+def _sample(site: Site, run: psutil.Popen) -> Sample:
+    workers = run.children(recursive=True)
+    return Sample(
+        time.monotonic(),
+        camera_health(site),
+        megabytes=sum(process.memory_info().rss for process in [run, *workers]) / 1e6,
+        hub_seconds=sum(run.cpu_times()[:2]),
+        worker_seconds=sum(sum(worker.cpu_times()[:2]) for worker in workers),
+        site_bytes=sum(file.stat().st_size for file in site.folder.glob("*.sqlite")),
+    )
+
+
+def _total(sample: Sample, count: str) -> int:
+    return sum(getattr(health, count) for health in sample.cameras)
+
+
+def _frames(samples: list[Sample], fps: float) -> dict:
+    first, last = samples[0], samples[-1]
+    camera_seconds = sum(
+        (after.last_frame_at or 0) - (before.last_frame_at or 0)
+        for before, after in zip(first.cameras, last.cameras, strict=True)
+    )
+
+    def gained(count: str) -> int:
+        return _total(last, count) - _total(first, count)
+
+    # Frames that the server never delivered are as lost as those that the run left out.
+    unseen = max(round(fps * camera_seconds) - gained("frames") - gained("dropped"), 0)
+    offered = _total(last, "frames") + _total(last, "dropped") + unseen
+    return {
+        "minutes": (last.time - first.time) / 60,
+        "frames": offered,
+        "dropped_percent": 100 * (_total(last, "dropped") + unseen) / offered,
+        "within_1_s_percent": 100 * (_total(last, "frames") - _total(last, "late")) / offered,
+        "detections_per_camera_second": gained("detections") / camera_seconds,
+        "skipped_per_camera_second": gained("skipped_detections") / camera_seconds,
+        "reconnects": _total(last, "reconnects"),
+        "restarts": _total(last, "restarts"),
+    }
+
+
+def _costs(samples: list[Sample]) -> dict:
+    first, last = samples[0], samples[-1]
+    seconds = last.time - first.time
+    figures = {
+        "worker_cores": (last.worker_seconds - first.worker_seconds) / seconds,
+        "hub_cores": (last.hub_seconds - first.hub_seconds) / seconds,
+        "site_mb": last.site_bytes / 1e6,
+        "memory_mb_each_minute": [
+            round(one.megabytes) for one in samples[:: round(60 / SAMPLE_EVERY)]
+        ],
+        "memory_mb_at_end": last.megabytes,
+    }
+    settled = [one for one in samples if one.time - first.time >= SETTLING_SECONDS]
+    if len(settled) > 1:
+        minutes, megabytes = np.transpose([(one.time / 60, one.megabytes) for one in settled])
+        figures["memory_mb_a_minute_after_5"] = float(np.polyfit(minutes, megabytes, 1)[0])
+    return figures
+
+
+def main(
+    video: Annotated[Path, typer.Argument(help="H.264 or H.265, which is served as it is.")],
+    minutes: Annotated[float, typer.Option(min=0.1)] = 30,
+    cameras: Annotated[int, typer.Option(min=1)] = 6,
+    site: Annotated[Path | None, typer.Option(help="A new folder to keep the site in.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Measure a live run: frames dropped, lag, the time until people are searchable, memory."""
+    try:
+        figures = soak(video, minutes, cameras, site)
+    except (ValueError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    if as_json:
+        print_json(figures)
+        return
+    rows = [(key, round(one, 2) if isinstance(one, float) else one) for key, one in figures.items()]
+    print_table(["Figure", "Value"], rows)
+
+
+if __name__ == "__main__":
+    typer.run(main)
