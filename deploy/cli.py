@@ -7,10 +7,31 @@ from typing import Annotated
 
 import typer
 
-from deploy.commands import bench, datasets, demo, gallery, site, speed, train_detector, video
-from deploy.commands.train_embedder import train_embedder
-from deploy.commands.train_matcher import train_matcher
+from deploy.commands import (
+    account,
+    bench,
+    datasets,
+    demo,
+    evaluate,
+    export_dataset,
+    export_mot,
+    gallery,
+    keys,
+    link,
+    privacy,
+    serve,
+    site,
+    speed,
+    status,
+    train_detector,
+    train_embedder,
+    train_matcher,
+    video,
+    watch,
+    worker,
+)
 from deploy.compiling import announcing_compilation
+from deploy.process_title import hide_passwords
 from deploy.terminal import NoticeHandler, notify, say
 
 app = typer.Typer(
@@ -27,19 +48,33 @@ train = typer.Typer(help="Train a detector, an embedder or a matcher.", no_args_
 app.command()(announcing_compilation(demo.demo))
 app.command()(site.init)
 app.command()(announcing_compilation(site.run))
+app.command()(announcing_compilation(worker.worker))
+app.command()(status.status)
+app.command()(serve.serve)
 app.command()(gallery.tracks)
 app.command()(announcing_compilation(gallery.search))
+app.command()(link.link)
+app.command()(evaluate.label)
+app.command()(announcing_compilation(evaluate.evaluate))
+app.command()(privacy.forget)
+app.command()(privacy.audit)
 app.command()(announcing_compilation(video.detect))
 app.command()(announcing_compilation(video.track))
 app.command(cls=bench.BenchCommand)(announcing_compilation(bench.bench))
 app.command()(datasets.datasets)
 app.command()(announcing_compilation(speed.speed))
-export.command("mot")(gallery.export_mot)
+export.command("mot")(export_mot.export_mot)
+export.command("airport")(export_dataset.export_airport)
+export.command("market")(export_dataset.export_market)
 train.command("detector")(announcing_compilation(train_detector.train_detector))
-train.command("embedder")(train_embedder)
-train.command("matcher")(announcing_compilation(train_matcher))
+train.command("embedder")(train_embedder.train_embedder)
+train.command("matcher")(announcing_compilation(train_matcher.train_matcher))
+app.add_typer(watch.app, name="watch")
 app.add_typer(export, name="export")
 app.add_typer(train, name="train")
+app.add_typer(account.accounts, name="account")
+app.add_typer(account.tokens, name="token")
+app.add_typer(keys.app, name="key")
 
 
 def _show_version(wanted: bool) -> None:
@@ -60,6 +95,7 @@ def _options(
 
 
 def main() -> None:
+    hide_passwords()
     logging.basicConfig(format="%(message)s", handlers=[NoticeHandler()])
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # wind up as Ctrl-C does
     try:

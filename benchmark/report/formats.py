@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from benchmark.grid.results import SCORE_NAMES, Combination, Result
 from benchmark.report.tables import Table
+from reid.spreadsheets import not_a_formula
 
 CSV_FIELDS = (
     *Combination.__struct_fields__,
@@ -27,7 +28,7 @@ def as_csv(results: Iterable[Result]) -> str:
     writer = csv.writer(text)
     writer.writerow([*CSV_FIELDS, "rank1_interval"])
     for result in results:
-        cells = [_not_a_formula(getattr(result, name)) for name in CSV_FIELDS]
+        cells = [not_a_formula(getattr(result, name)) for name in CSV_FIELDS]
         writer.writerow([*cells, result.intervals.get("rank1")])
     return text.getvalue()
 
@@ -62,8 +63,3 @@ def as_markdown(tables: Iterable[Table]) -> str:
         lines += [f"### {plain(table.title)}", "", line(table.columns), rule]
         lines += [*map(line, table.rows), ""]
     return "\n".join(lines)
-
-
-def _not_a_formula(value: object) -> object:
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value

@@ -1,8 +1,8 @@
 """Networks run by ONNX Runtime: the shipped embedder, and users' own."""
 
+import os
 from copy import copy
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,13 +13,14 @@ from reid.networks.recipes import checked_size
 
 SHIPPED = Path(__file__).with_name("embedder.onnx")
 LARGEST_MODEL = 2 << 30  # all that one ONNX file can hold
+EXTERNAL_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 INPUT_TYPES = {
     "tensor(uint8)": np.uint8,
     "tensor(float)": np.float32,
     "tensor(float16)": np.float16,
 }
 
-Model = str | PathLike[str] | np.ndarray | None
+Model = str | os.PathLike[str] | np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +126,8 @@ class OnnxNetwork(Feature):
         options, content = onnxruntime.SessionOptions(), self._content().tobytes()
         options.intra_op_num_threads = 1  # threads take whole images, which scales better
         options.log_severity_level = 4  # its errors arrive as exceptions too
+        # A model from someone else must not name files of ours as its weights.
+        options.add_session_config_entry(EXTERNAL_WEIGHTS_FOLDER, os.devnull)
         try:
             session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
         except Exception as error:
@@ -147,7 +150,7 @@ class OnnxNetwork(Feature):
 
     @property
     def _title(self) -> str:
-        return str(self.model) if isinstance(self.model, str | PathLike) else "The model"
+        return str(self.model) if isinstance(self.model, str | os.PathLike) else "The model"
 
 
 class Embedder(OnnxNetwork):

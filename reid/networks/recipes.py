@@ -61,7 +61,12 @@ class Recipe:
             raise ValueError(f"learning_rate={self.learning_rate} must lie between 0 and 1.")
 
 
-_GENERAL = {"parts": 3, "loss": "softmax+triplet", "augmentation": 1.0, "batch": 256}
+_GENERAL: dict[str, Any] = {
+    "parts": 3,
+    "loss": "softmax+triplet",
+    "augmentation": 1.0,
+    "batch": 256,
+}
 _EMBEDDER: dict[str, Any] = {"instance_norm": 2, "dimensions": 256, "learning_rate": 6e-4}
 _TEACHER: dict[str, Any] = {"learning_rate": 1e-4}
 

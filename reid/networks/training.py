@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -92,12 +93,12 @@ class _Training:
 
         torch.manual_seed(recipe.seed)
         self.network = Network(recipe).to(self.device)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.network.to(memory_format=torch.channels_last)
         self.average = deepcopy(self.network).eval()
         self.classifiers = losses.Classifiers(1 + recipe.parts, self.network.channels, len(known))
         self.classifiers.to(self.device)
         weights = list(self.network.parameters())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [weight for weight in weights if weight.ndim > 1]},
             {"params": [weight for weight in weights if weight.ndim < 2], "weight_decay": 0},
             {"params": self.classifiers.parameters(), "lr": CLASSIFIER_RATE},
