@@ -150,8 +150,10 @@ class Searcher:
             _, matcher, index = self._load()
             with self.site.reading() as gallery:
                 index.refresh(gallery)
-                if latest := gallery.tracks(limit=1, newest_first=True):
-                    index.nearest(matcher.describe(gallery.crops(latest[0].id)[:1])[0], 1)
+                calibration(gallery, matcher)
+                for track in gallery.tracks(limit=1):
+                    if gallery.crop_ids(track.id):
+                        index.nearest(gallery.centred_vector(track.id), 1)
 
     def _load(self) -> tuple[str, Matcher, TrackIndex]:
         """The matcher, once the stored vectors are its own, and an index for it."""

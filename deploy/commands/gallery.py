@@ -1,7 +1,6 @@
 """`retrace tracks` and `retrace search`."""
 
 from collections.abc import Iterable, Mapping
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,10 +38,6 @@ Sheet = Annotated[
     Path | None,
     typer.Option(metavar="IMAGE", help="Save the crops as a contact sheet, PNG or JPEG."),
 ]
-
-
-class Ids(StrEnum):
-    TRACK = "track"
 
 
 def tracks(
@@ -168,22 +163,6 @@ def search(
         if len(searches) > 1:
             say("--pick {pick}, {box[0]} px from the left and {box[3]} px tall:".format(**origin))
         _print_matches(searcher.site, matches)
-
-
-def export_mot(
-    site: SiteOption,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write <camera>.txt.")],
-    ids: Annotated[Ids, typer.Option(help="What the id column holds.")] = Ids.TRACK,
-    as_json: JsonFlag = False,
-) -> None:
-    """Write each camera's tracks as MOTChallenge rows."""
-    import pipeline
-
-    files = pipeline.export_mot(site, out)
-    if as_json:
-        print_json(files)
-    else:
-        print_table(["Camera", "File"], files.items())
 
 
 def match_cells(match: "Match", names: Mapping[int | None, str] | None = None) -> list[object]:

@@ -80,6 +80,7 @@ def _insert(
         rows["tracks"].append((track, recording, *seen, 1, None, person, direction, 1, 0, 0))
         rows["track_vectors"].append((track, vector))
         rows["tracklets"].append((track, recording, track, track, *seen, 0))
+        rows["sightings"].append((track, 0, began + end, 1))
         rows["paths"].append((track, track, pack_path(path)))
         picture = jpegs[person % OUTFITS]
         rows["crops"].append((track, track, track, path[0, 0], start, 1, vector, picture))

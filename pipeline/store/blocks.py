@@ -82,6 +82,7 @@ def save_blocks(database: sqlite3.Connection, limit: int = -1) -> None:
 def _pack(database: sqlite3.Connection, block: int) -> tuple[bytes, bytes, bytes] | None:
     if not (found := database.execute(_TRACKS_OF_BLOCK, (block,)).fetchall()):
         return None
+    found.sort(key=lambda row: row[4])  # by period, so that a search fetches each mean once
     rows = np.array([(*row[:-1], 0, 0) for row in found], ROW)
     vectors = unpack_vectors([row[-1] for row in found])
     cameras, rows["centre"] = np.unique(rows["camera"], return_inverse=True)

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from pipeline.store import labels, people, schema, streams, watches
+from pipeline.store import cuts, labels, people, schema, sightings, streams, watches
 from pipeline.store.faults import naming_faults
 from pipeline.store.migration import SET_ASIDE_FORMAT_1, take_over_format_1
 
 PATIENCE_SECONDS = 30
+_TOPICS = (schema, people, labels, sightings, cuts, watches, streams)
 _WRITER_SETTINGS = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;  -- what is committed survives a power cut
@@ -54,7 +55,7 @@ def format_of(database: sqlite3.Connection) -> int:
 
 def _upgrade(database: sqlite3.Connection, version: int) -> None:
     """In one transaction, so that a kill leaves the earlier format whole."""
-    tables = "".join(topic.TABLES for topic in (schema, people, labels, watches, streams))
+    tables = "".join(topic.TABLES for topic in _TOPICS)
     database.executescript(f"BEGIN; {SET_ASIDE_FORMAT_1 if version else ''} {tables}")
     if version:
         take_over_format_1(database)

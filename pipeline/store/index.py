@@ -10,16 +10,12 @@ import numpy as np
 from numba import njit
 
 from pipeline.store.blocks import Block, read_block
+from pipeline.store.mean_table import MeanTable
 from pipeline.store.reader import GalleryReader
-from pipeline.store.sums import Means
 from pipeline.store.track import TrackFilter
 from reid import Matcher
 from reid.metrics.pairwise import cosine, euclidean
 from tracking.direction import DIRECTIONS
-
-TURNOVER = 0.05
-"""A change moves the means near it in time, which are worked out at once. It moves the others
-very little: they wait until there have been this many changes for each track in the site."""
 
 
 class TrackIndex:
@@ -30,20 +26,21 @@ class TrackIndex:
         self._revisions: dict[int, int] = {}
         self._blocks: dict[int, Block] = {}
         self._cameras: dict[str, int] = {}
-        self._means = _MeanTable()
+        self._means = MeanTable()
 
     def refresh(self, gallery: GalleryReader) -> None:
         """Catch up with a gallery, reading only what has changed."""
         run = gallery.database.execute
         revisions = dict(run("SELECT id, revision FROM blocks"))
+        self._cameras = dict(run("SELECT name, id FROM cameras"))
         if revisions == self._revisions:
             return
         for key in sorted({key for key, _ in revisions.items() ^ self._revisions.items()}):
             self._blocks.pop(key, None)
             if block := read_block(gallery.database, key):
                 self._blocks[key] = block
-        self._cameras = dict(run("SELECT name, id FROM cameras"))
-        self._means.refresh(gallery)
+        if newest := self._blocks.get(max(self._blocks, default=0)):
+            self._means.refresh(gallery.database, step=float(np.median(newest.rows["scale"])))
         self._revisions = revisions
 
     def nearest(
@@ -54,6 +51,13 @@ class TrackIndex:
         `wanted` comes from `GalleryReader.checked`; its `person` and `hidden` do not count.
         """
         wanted = wanted or TrackFilter()
+        if not self._blocks:
+            return [], 0
+        if len(probe) != (length := self._means.means.shape[1]):
+            raise ValueError(
+                f"The site's vectors have {length} numbers and the probe has {len(probe)}. "
+                "Describe it with the site's matcher."
+            )
         cameras = np.zeros(max(self._cameras.values(), default=0) + 1, bool)
         cameras[[self._cameras[name] for name in wanted.names or self._cameras]] = True
         ranges = np.array([*wanted.seconds, *wanted.moments], float)
@@ -92,43 +96,6 @@ class TrackIndex:
         return measure
 
 
-class _MeanTable:
-    """The mean of the period with id i is `means[places[i]]`."""
-
-    def __init__(self) -> None:
-        self.means = np.empty((0, 0), np.float32)
-        self.places = np.empty(0, np.int32)
-        self._count = 0
-        self._revision = self._whole_at = 0
-
-    def refresh(self, gallery: GalleryReader) -> None:
-        revision, last_id = gallery.database.execute(
-            "SELECT revision, (SELECT coalesce(max(id), 0) FROM periods) FROM gallery"
-        ).fetchone()
-        drifted = revision - self._whole_at > TURNOVER * gallery.track_count()
-        if drifted or revision < self._revision or not self._take(gallery, last_id):
-            (periods,) = gallery.database.execute("SELECT count(*) FROM periods").fetchone()
-            spare = periods // 4 + 64
-            self.means = np.empty((periods + spare, Means(gallery.database).of_site().size), "f4")
-            self.places = np.full(last_id + spare, -1, np.int32)
-            self._count, self._revision, self._whole_at = 0, 0, revision
-            self._take(gallery, last_id)
-        self._revision = revision
-
-    def _take(self, gallery: GalleryReader, last_id: int) -> bool:
-        """Enter the means that have changed, if there is room for them."""
-        if last_id >= len(self.places):
-            return False
-        for periods, means in Means(gallery.database).changed(self._revision):
-            new = periods[self.places[periods] < 0]
-            if self._count + len(new) > len(self.means):
-                return False
-            self.places[new] = np.arange(self._count, self._count + len(new))
-            self._count += len(new)
-            self.means[self.places[periods]] = means
-        return True
-
-
 @njit(cache=True, nogil=True)
 def _choose(
     rows: np.ndarray, cameras: np.ndarray, ranges: np.ndarray, direction: int, tracks: np.ndarray
@@ -163,15 +130,17 @@ def _scan(
 ) -> np.ndarray:
     """Numbers that order the chosen rows by angle to the probe, or by distance from it."""
     result = np.empty(len(chosen), np.float32)
+    offset, period = np.empty_like(probe), -1
     for place in range(len(chosen)):
-        number = chosen[place]
-        row = rows[number]
-        scale, centre, mean = row.scale, row.centre, places[row.period]
-        product = squared = np.float32(0)
+        row, code = rows[chosen[place]], codes[chosen[place]]
+        if row.period != period:
+            period = row.period
+            centre, mean = centres[row.centre], means[places[period]]
+            for axis in range(len(probe)):
+                offset[axis] = centre[axis] - mean[axis]
+        scale, product, squared = row.scale, np.float32(0), np.float32(0)
         for axis in range(len(probe)):
-            value = (
-                centres[centre, axis] - means[mean, axis] + scale * np.float32(codes[number, axis])
-            )
+            value = offset[axis] + scale * np.float32(code[axis])
             product += value * probe[axis]
             squared += value * value
         if by_angle:

@@ -11,6 +11,10 @@ import numpy as np
 from reid.camera_means import REACH, Totals, local_means, site_mean
 
 PERIOD_SECONDS = 600
+PERIODS_AT_ONCE = 128  # few enough to stay in the processor's cache
+
+Runs = Iterator[tuple[np.ndarray, np.ndarray]]
+"""Some periods at a time: their ids (p,) and their means (p, d)."""
 
 
 def period_of(database: sqlite3.Connection, track: int) -> int:
@@ -64,6 +68,14 @@ class Means:
         """For an image, which comes from no known camera."""
         return site_mean(self._site).astype(np.float32)
 
+    def of_cameras(self) -> dict[str, np.ndarray]:
+        """What each camera's periods lean on: the mean of one in which nobody was seen."""
+        none, empty = np.zeros(1, int), np.zeros((1, len(self._site[0])))
+        return {
+            camera: local_means(none, empty, none, none, totals, self._site)[0]
+            for camera, totals in self._cameras.items()
+        }
+
     def of_periods(self, periods: Sequence[int | None]) -> np.ndarray:
         """The (n, d) means of some periods; for None, the site's."""
         found: dict[int | None, np.ndarray] = {None: self.of_site()}
@@ -72,20 +84,23 @@ class Means:
             found.update(zip(ids.tolist(), means, strict=True))
         return np.array([found[period] for period in periods])
 
-    def changed(self, revision: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Runs of period ids (p,) and means (p, d): all within reach of a later change."""
+    def throughout(self, camera: str) -> Runs:
+        return self._around("camera = ?", camera, 0)
+
+    def changed(self, revision: int) -> Runs:
+        """Those of every period within reach of one that has changed since a revision."""
         return self._around("revision > ?", revision, REACH)
 
-    def _around(
-        self, condition: str, value: object, margin: int
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _around(self, condition: str, value: object, margin: int) -> Runs:
         numbers = defaultdict(list)
         query = f"SELECT camera, timeline, number FROM periods WHERE {condition}"
         for camera, timeline, number in self._run(query, (value,)):
             numbers[camera, timeline].append(number)
         for (camera, timeline), found in numbers.items():
             ordered = np.sort(found)
-            for near in np.split(ordered, np.flatnonzero(np.diff(ordered) > 4 * REACH + 1) + 1):
+            apart = np.diff(ordered) > 4 * REACH + 1
+            apart[PERIODS_AT_ONCE::PERIODS_AT_ONCE] = True
+            for near in np.split(ordered, np.flatnonzero(apart) + 1):
                 yield self._between(camera, timeline, int(near[0]) - margin, int(near[-1]) + margin)
 
     def _between(

@@ -27,7 +27,7 @@ CROPS_AT_ONCE = 512
 
 
 class GalleryWriter(GalleryReader):
-    """The site's one writer, from `Site.writing`. Files that it is given count as one run's."""
+    """The site's one writer, from `Site.writing`."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         super().__init__(database)
@@ -83,6 +83,11 @@ class GalleryWriter(GalleryReader):
                 ).fetchone()
         self._begun.add(key)
         return key
+
+    def begin_group(self) -> None:
+        """Files that are begun from now on were not given together with the earlier ones."""
+        self._begun.clear()
+        self._timeline = None
 
     def begin_connection(self, camera: str, location: str, started_at: float, token: str) -> int:
         """The id of one connection to a live camera. The same token gives the same id."""
