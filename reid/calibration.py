@@ -55,11 +55,11 @@ class Calibration:
         above = np.maximum(np.asarray(distances, np.float64) - self.floor, 0)
         if not self.typical:
             return np.ones_like(above)
-        return 0.5 * np.minimum(above / self.typical, 2 ** (1 / self.exponent)) ** self.exponent
+        return np.minimum(0.5 * (above / self.typical) ** self.exponent, 1)
 
     def confidence(self, distances: ArrayLike, gallery_size: int) -> np.ndarray:
         """From 0 to 1: the probability that none of `gallery_size` strangers is this near."""
-        return np.maximum(1 - self.chance(distances), 0) ** max(gallery_size, 1)
+        return (1 - self.chance(distances)) ** max(gallery_size, 1)
 
     def threshold(self, false_alarm_rate: float, gallery_size: int) -> float:
         """The distance that any of `gallery_size` strangers reaches, in that share of searches."""

@@ -35,7 +35,7 @@ class Sightings:
 
     def absences(self, others: "Sightings") -> np.ndarray:
         """(n, m) seconds between sightings: negative where they overlap, infinite where unknown."""
-        seconds = np.maximum.outer(self.arrivals, others.arrivals)
+        seconds = np.maximum.outer(self.arrivals, others.arrivals, dtype=np.float64)
         seconds -= np.minimum.outer(self.departures, others.departures)
         seconds[self.timelines[:, None] != others.timelines] = np.inf
         return seconds

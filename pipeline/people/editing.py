@@ -9,8 +9,9 @@ from pipeline import audit
 from pipeline.changes import Change, submit
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, NotFound
+from pipeline.store.cuts import undo_any
 from pipeline.store.labels import Labels, add_pair_label, read_labels
-from pipeline.store.people import UNNAMED, Edit, names, new_person, tracks_of, undo_edit
+from pipeline.store.people import UNNAMED, Edit, names, new_person, tracks_of
 from pipeline.store.sightings import note_sightings, without_person
 
 LONGEST_NAME, LONGEST_NOTE = 200, 5000
@@ -129,7 +130,7 @@ class Undo(Change):
     edit: int
 
     def apply(self, gallery: GalleryWriter, site: Site) -> None:
-        undo_edit(gallery, self.edit)
+        undo_any(gallery, self.edit)
         note_sightings(gallery, without_person(gallery))
 
 

@@ -6,13 +6,13 @@ from collections.abc import Hashable
 import numpy as np
 
 from pipeline.store import GalleryReader
-from pipeline.store.sightings import newest_tracks, read_sightings
+from pipeline.store.sightings import newest_tracks
 from reid import Matcher
 from reid.calibration import Calibration
 from reid.linking import strangers
 
 SAMPLE = 512  # the newest tracks
-STEP = 64  # past `SAMPLE` tracks, a site is calibrated again whenever it has this many more
+STEP = 64  # a site with more tracks than that is calibrated again only after this many new ones
 REMEMBERED = 8
 
 _known: dict[Hashable, Calibration] = {}
@@ -21,24 +21,19 @@ _lock = threading.Lock()
 
 def calibration(gallery: GalleryReader, matcher: Matcher) -> Calibration:
     """How near strangers come on this site, by `matcher.compare` of centred mean vectors."""
-    tracks = newest_tracks(gallery, SAMPLE + STEP)
-    if len(tracks) > SAMPLE:
-        tracks = [track for track in tracks if track <= tracks[0] // STEP * STEP]
-        state: Hashable = tracks[0]
-    else:
-        state = tuple(read_sightings(gallery, tracks))
-    key = gallery.database.execute("PRAGMA database_list").fetchone(), gallery.fingerprint(), state
+    rows = newest_tracks(gallery, SAMPLE + STEP)
+    if not rows:
+        return Calibration()
+    if len(rows) == SAMPLE + STEP:
+        newest = rows[0][0] // STEP * STEP
+        rows = [row for row in rows if row[0] <= newest][:SAMPLE]
+    key = gallery.fingerprint(), *(rows[:1] if len(rows) == SAMPLE else rows)
     with _lock:
         if key not in _known:
             if len(_known) == REMEMBERED:
                 del _known[next(iter(_known))]
-            _known[key] = _calibrate(gallery, matcher, tracks[:SAMPLE])
+            tracks, people, *_ = zip(*rows, strict=True)
+            vectors = gallery.centred_vectors(tracks)
+            distances = matcher.compare(vectors, vectors)
+            _known[key] = Calibration.fit(strangers(distances, np.array(people)))
         return _known[key]
-
-
-def _calibrate(gallery: GalleryReader, matcher: Matcher, tracks: list[int]) -> Calibration:
-    if not (sightings := read_sightings(gallery, tracks)):
-        return Calibration()
-    vectors = gallery.centred_vectors([one.track for one in sightings])
-    people = np.array([one.person or -one.track for one in sightings])
-    return Calibration.fit(strangers(matcher.compare(vectors, vectors), people))

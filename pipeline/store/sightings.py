@@ -101,9 +101,13 @@ def unsettle_all(gallery: GalleryReader) -> None:
     gallery.database.execute("UPDATE sightings SET settled = 0")
 
 
-def newest_tracks(gallery: GalleryReader, count: int, up_to: int = 2**63 - 1) -> list[int]:
-    query = "SELECT id FROM tracks WHERE id <= ? AND NOT hidden ORDER BY id DESC LIMIT ?"
-    return [track for (track,) in gallery.database.execute(query, (up_to, count))]
+def newest_tracks(gallery: GalleryReader, count: int) -> list[tuple[int, int, int, float]]:
+    """Each one's id, person (or minus its id), number of crops and time of storing."""
+    query = (
+        "SELECT id, coalesce(person, -id), crop_count, stored_at FROM tracks "
+        "WHERE crop_count > 0 AND NOT hidden ORDER BY id DESC LIMIT ?"
+    )
+    return gallery.database.execute(query, (count,)).fetchall()
 
 
 def is_held(gallery: GalleryReader, person: int, besides: Container[int]) -> bool:
