@@ -139,6 +139,11 @@ def check_names(recordings: Iterable[Recording]) -> None:
     seen: dict[str, Recording] = {}
     for recording in recordings:
         other = seen.setdefault(recording.camera.casefold(), recording)
+        if other is not recording and (other.live or recording.live) and recording.named:
+            raise ValueError(
+                f"Camera {recording.camera!r} is live, so it can have only one source. "
+                f"Give {redact(recording.source)} another name."
+            )
         if other is not recording and not (other.named and recording.named):
             first, second = redact(other.source), redact(recording.source)
             raise ValueError(

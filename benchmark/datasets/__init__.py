@@ -4,6 +4,7 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from benchmark.datasets.airport import is_export
 from benchmark.datasets.catalogue import ATTRIBUTES, DatasetInfo, Protocol, catalogue, find_info
 from benchmark.datasets.dataset import DISTRACTOR, Dataset
 from benchmark.datasets.named import count_problems, find_named, how_to_get, load_named
@@ -42,6 +43,8 @@ def load_dataset(
     folder = None if root is None else Path(root).expanduser().absolute()
     path = Path(dataset).expanduser()
     info = find_info(dataset) if isinstance(dataset, str) else None
+    if info is None and is_export(path):
+        info, folder = dataset_info("airport"), path.absolute()
     if info is None:
         if not path.exists():
             raise _unknown(dataset, "It is no file or folder either. ")

@@ -1,12 +1,24 @@
-"""Airport: three text files give each image's path, camera and person, in record order."""
+"""Airport: three text files give each image's path, camera and person, in record order.
+
+`retrace export airport` writes the same layout, with a manifest beside it.
+"""
 
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
+from benchmark.datasets.catalogue import catalogue
 from benchmark.datasets.dataset import Entry, Listing
 from benchmark.datasets.images import FileImage
 from benchmark.datasets.patterns import locate, match_paths
+
+GENERATED = "airport-generated"
+MANIFEST = "manifest.csv"
+
+
+def is_export(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in ("filepath.txt", MANIFEST, "dataset.json"))
 
 
 def read(folder: Path) -> Listing | None:
@@ -27,7 +39,10 @@ def read(folder: Path) -> Listing | None:
             "unpack the archive again."
         )
     images = [FileImage(str(path)) for path in paths]
-    return Listing([Entry(*fields) for fields in zip(images, people, cameras, strict=True)])
+    listing = Listing([Entry(*fields) for fields in zip(images, people, cameras, strict=True)])
+    if is_export(folder):  # under its own name, so that no report sets it beside the paper's
+        listing.info = replace(catalogue()["airport"], name=GENERATED, images=None)
+    return listing
 
 
 def _labels(path: Path, count: int) -> list[int]:

@@ -30,6 +30,7 @@ class Listing:
 
     entries: list[Entry]
     test_people: list[np.ndarray] = field(default_factory=list)
+    info: DatasetInfo | None = None  # if it is another dataset in the same layout
 
 
 @dataclass(frozen=True, eq=False)

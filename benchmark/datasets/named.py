@@ -24,6 +24,7 @@ def find_named(info: DatasetInfo, root: Path, extra_distractors: bool = False) -
         if listing and (entries := _select(info, listing.entries)):
             if extra_distractors:
                 entries += _extra_distractors(info, folder)
+            info = listing.info or info
             return Dataset(info.name, info.protocol, entries, folder, info, listing.test_people)
     return None
 

@@ -1,5 +1,6 @@
 """`retrace bench`: score features, metrics and rankers on a dataset."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +12,7 @@ from deploy.terminal import JsonFlag, notify, print_json, print_table, progress
 
 if TYPE_CHECKING:
     from benchmark.experiment import Run
+    from benchmark.grid.results import Result
 
 DatasetArgument = Annotated[
     str,
@@ -31,17 +33,22 @@ SeedOption = Annotated[int, Option(min=0, help="The seed of everything that is d
 class BenchCommand(TyperCommand):
     """Reads `DATASET --feature gog lomo` as `DATASET --feature gog --feature lomo`."""
 
-    LISTS = ("--feature", "--metric", "--ranker", "--pca", "--strips")
+    LISTS = ("--feature", "--metric", "--ranker", "--pca", "--strips", "--pool")
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not args or args[0].startswith("-"):  # a bare word might yet be the dataset
             return super().parse_args(ctx, args)
-        spread: list[str] = []
-        for word in args:
-            if len(spread) > 2 and spread[-2] in self.LISTS and not word.startswith("-"):
-                spread.append(spread[-2])
-            spread.append(word)
-        return super().parse_args(ctx, spread)
+        return super().parse_args(ctx, spread_lists(args, self.LISTS))
+
+
+def spread_lists(args: list[str], options: Collection[str]) -> list[str]:
+    """Repeat each of those options before every further word that follows it."""
+    spread: list[str] = []
+    for word in args:
+        if len(spread) >= 2 and spread[-2] in options and not word.startswith("-"):
+            spread.append(spread[-2])
+        spread.append(word)
+    return spread
 
 
 def bench(
@@ -50,7 +57,9 @@ def bench(
     feature: Annotated[
         list[str] | None,
         Option(
-            help="Names, `paper` (its eight), `all`, or a .npy or .mat file.", show_default="gog"
+            help="Names, `paper` (its eight), `networks`, `all`, timm:MODEL, or a .onnx, .npy or "
+            ".mat file.",
+            show_default="gog",
         ),
     ] = None,
     metric: Annotated[
@@ -80,6 +89,13 @@ def bench(
     distractors: Annotated[
         bool, Option("--distractors", help="Add Market-1501's 500,000 distractors.")
     ] = False,
+    pool: Annotated[
+        list[str] | None,
+        Option(help="Other datasets whose training people the networks learn from too."),
+    ] = None,
+    ablations: Annotated[
+        bool, Option(help="A set from `retrace export airport`: also score it with faults removed.")
+    ] = True,
     plugin: PluginOption = None,
     out: Annotated[
         Path | None, Option(help="Write the report here, adding to earlier runs' results.")
@@ -97,6 +113,7 @@ def bench(
     import msgspec
 
     from benchmark import load_dataset, run_benchmark
+    from benchmark.ablations import is_generated, run_ablations
     from benchmark.plugins import load_plugin
 
     for path in plugin or []:
@@ -109,8 +126,10 @@ def bench(
         distractors=distractors,
     )
     with progress(data.name) as advance:
-        run = run_benchmark(
+        run = (run_ablations if ablations and is_generated(data) else run_benchmark)(
             data,
+            root=root,
+            pool=pool or (),
             features=feature or (dataset if dataset.lower().endswith(".mat") else "gog"),
             metrics=metric or "xqda",
             rankers=ranker or "aver",
@@ -146,13 +165,21 @@ def _numbers(option: str, values: list[str] | None) -> list[int]:
 
 
 def _print_scores(run: "Run") -> None:
-    rows = []
-    for result in sorted((r for r in run.results if not r.error), key=lambda r: -(r.rank1 or 0)):
-        interval = f" ± {result.intervals['rank1']:.1f}" if result.intervals else ""
-        others = (f"{value:.1f}" for value in (result.rank5, result.rank10, result.map))
-        rows.append([result.label, f"{result.rank1:.1f}{interval}", *others])
-    if rows:
-        print_table([run.results[0].dataset, "rank-1", "rank-5", "rank-10", "mAP"], rows)
+    scored = sorted((r for r in run.results if not r.error), key=lambda r: -(r.rank1 or 0))
+    titles, name = ["rank-1", "rank-5", "rank-10", "mAP"], run.results[0].dataset
+    if rows := [[one.label, *_score_cells(one)] for one in scored if one.dataset == name]:
+        print_table([name, *titles], rows)
+    ablated = [one for one in run.results if one.dataset != name and not one.error]
+    for label in dict.fromkeys(one.label for one in ablated):
+        alike = [one for one in ablated if one.label == label]
+        rows = [[one.dataset.partition("/")[2], one.probes, *_score_cells(one)] for one in alike]
+        print_table([f"{label}, by tracklet", "probes", *titles], rows)
+
+
+def _score_cells(result: "Result") -> list[str]:
+    interval = f" ± {result.intervals['rank1']:.1f}" if result.intervals else ""
+    others = (f"{value:.1f}" for value in (result.rank5, result.rank10, result.map))
+    return [f"{result.rank1:.1f}{interval}", *others]
 
 
 def _print_notes(run: "Run") -> None:

@@ -1,0 +1,97 @@
+"""What false detections and broken tracklets cost, on a set from `retrace export airport`.
+
+The paper's protocol ranks single images, to which tracking makes no difference. So the ablations
+rank sets of images: each tracklet as the tracker left it, or joined with the same person's others
+in that camera and clip. Each is scored with the false detections and without. The gap between the
+first and the last bounds what a better detector and tracker would gain by curing those two faults.
+"""
+
+import csv
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from benchmark.datasets import Dataset, load_dataset
+from benchmark.datasets.airport import GENERATED, MANIFEST
+from benchmark.datasets.dataset import Records
+from benchmark.experiment import Run, run_benchmark
+from benchmark.splits import Split, Trial, encode_splits, make_splits
+
+SET_COLUMNS = {"broken": "tracklet", "joined": "clip"}
+
+
+def is_generated(dataset: Dataset) -> bool:
+    return dataset.name == GENERATED
+
+
+def run_ablations(
+    dataset: str | Path | Dataset, root: str | Path | None = None, **options: Any
+) -> Run:
+    """`run_benchmark` under the paper's protocol, then under each of the four ablations.
+
+    An ablation's results have a `dataset` such as "airport-generated/joined-no-false". Images are
+    described once for all of them, and `rankers` applies to the ablations only.
+
+    Example::
+
+        for result in run_ablations("my-dataset", features="lomo").results:
+            print(result.dataset, result.rank1)
+    """
+    data = dataset if isinstance(dataset, Dataset) else load_dataset(dataset, root)
+    if not is_generated(data):
+        raise ValueError(
+            f"{data.name} does not say which images are false or share a tracklet. "
+            "Give a set from `retrace export airport`."
+        )
+    splits, origin = make_splits(data, options.get("partition"))
+    ablated = list(ablate(data, splits))
+    runs = [run_benchmark(data, root, **options | {"rankers": "aver"})]
+    with TemporaryDirectory() as folder:
+        file = Path(folder, origin).with_suffix(".json")
+        for variant, its_splits in ablated:
+            file.write_bytes(encode_splits(its_splits, variant.records))
+            runs.append(run_benchmark(variant, root, **options | {"partition": file}))
+    return Run([r for run in runs for r in run.results], [s for run in runs for s in run.skipped])
+
+
+def ablate(data: Dataset, splits: Sequence[Split]) -> Iterator[tuple[Dataset, list[Split]]]:
+    """The four multi-shot versions of a generated set, each with its splits."""
+    rows = _read_manifest(data)
+    false = np.array([row["kind"] == "false" for row in rows])
+    protocol = msgspec.structs.replace(data.protocol, multi_shot=True)
+    for name, column in SET_COLUMNS.items():
+        # Consecutive images form one set while their person, camera and role stay the same.
+        entries = [
+            entry._replace(role=row[column]) for entry, row in zip(data.entries, rows, strict=True)
+        ]
+        for suffix, dropped in (("", np.zeros_like(false)), ("-no-false", false)):
+            variant = replace(
+                data, name=f"{data.name}/{name}{suffix}", protocol=protocol, entries=entries
+            )
+            yield variant, [_as_sets(split, variant.records, dropped) for split in splits]
+
+
+def _as_sets(split: Split, records: Records, dropped: np.ndarray) -> Split:
+    def sets(images: np.ndarray) -> np.ndarray:
+        return np.unique(np.searchsorted(records.starts, images[~dropped[images]], "right") - 1)
+
+    trials = [Trial(sets(trial.probes), sets(trial.gallery)) for trial in split.trials]
+    return Split(sets(split.train), trials)
+
+
+def _read_manifest(data: Dataset) -> list[dict[str, str]]:
+    path, needed = data.folder / MANIFEST, ("person", "kind", *SET_COLUMNS.values())
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = [{name: row.get(name) or "" for name in needed} for row in csv.DictReader(file)]
+    people = [row["person"] for row in rows]
+    if people != data.people.astype(str).tolist() or not all(all(row.values()) for row in rows):
+        raise ValueError(
+            f"{path} has been changed, and no longer lists the images of filepath.txt in order. "
+            "Export the set again, or give --no-ablations."
+        )
+    return rows
