@@ -11,14 +11,14 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.middleware.sessions import SessionMiddleware
 
-from deploy.api import accounts, cameras, gallery, login, people, search, watches
+from deploy.api import accounts, cameras, gallery, labelling, login, people, search, watches
 from deploy.api.context import ServedSite
 from deploy.api.errors import HANDLED, Refusal, refusal
 from deploy.api.guard import Guard
 from pipeline.site import Site, SiteBusy
 
 CONSOLE = Path(__file__).parents[1] / "console"
-ROUTES = (login, cameras, gallery, search, people, watches, accounts)
+ROUTES = (login, cameras, gallery, search, people, watches, labelling, accounts)
 
 
 def create_app(site: str | os.PathLike[str], url: str = "http://localhost") -> FastAPI:

@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 
 from deploy.api.throttle import LoginThrottle
 from pipeline.accounts import Accounts
+from pipeline.labelling import Proposer
 from pipeline.searching import Searcher
 from pipeline.site import Site
 
@@ -17,6 +18,7 @@ class ServedSite:
         self.site = site
         self.accounts = Accounts(site)
         self.searcher = Searcher(site)
+        self.proposer = Proposer(self.searcher)
         self.throttle = LoginThrottle()
         self.photo_thread = ThreadPoolExecutor(1)  # one at a time: a decoded photo is large
         self.stopping = threading.Event()

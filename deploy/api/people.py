@@ -10,6 +10,7 @@ from deploy.api.context import Served, ServedSite
 from deploy.api.shapes import Body, Id, Limit, Name, TrackOut, next_page, show_tracks
 from pipeline import people
 from pipeline.forgetting import forget
+from pipeline.people.editing import LONGEST_NOTE
 from pipeline.sightings import export_sightings
 
 router = APIRouter(tags=["People"])
@@ -39,8 +40,8 @@ class PeoplePage(BaseModel):
 
 
 class Naming(Body):
-    name: str | None = None
-    note: str | None = None
+    name: Name | None = None
+    note: str | None = Field(None, max_length=LONGEST_NOTE)
 
 
 class Merge(Body):

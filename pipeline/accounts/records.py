@@ -15,6 +15,10 @@ class Role(StrEnum):
     OPERATOR = "operator"
     ADMIN = "admin"
 
+    @classmethod
+    def _missing_(cls, value: object) -> None:
+        raise ValueError(f"{value!r} is not a role. Choose from {', '.join(cls)}.")
+
     def covers(self, other: "Role") -> bool:
         return list(Role).index(self) >= list(Role).index(other)
 
