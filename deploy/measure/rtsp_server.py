@@ -1,5 +1,7 @@
 """Stand-ins for network cameras: MediaMTX on loopback, fed by FFmpeg from files."""
 
+import base64
+import hashlib
 import json
 import os
 import socket
@@ -20,6 +22,11 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def _hashed(password: str) -> str:
+    """MediaMTX allows few characters in a password that it is given as it is."""
+    return "sha256:" + base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
+
+
 class RtspServer:
     """RTSP over TCP and nothing else. `viewer` is a user and password that watching then needs.
 
@@ -34,7 +41,7 @@ class RtspServer:
         self._folder = tempfile.TemporaryDirectory()
         self._server: subprocess.Popen[bytes] | None = None
         self._publishers: list[subprocess.Popen[bytes]] = []
-        user, password = viewer or ("any", "")
+        user, password = (viewer[0], _hashed(viewer[1])) if viewer else ("any", "")
         self._settings = dict.fromkeys(_OFF, False) | {
             "logLevel": "error",
             "rtspAddress": f"127.0.0.1:{self.port}",

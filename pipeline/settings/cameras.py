@@ -4,9 +4,10 @@ from datetime import datetime
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from detection.acf.detector import SMALLEST_HEIGHT
+from pipeline.clock_time import parse_when
 from pipeline.settings.section import Section
 
 
@@ -23,6 +24,13 @@ def _as_polygon(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
     return points
 
 
+def _as_moment(given: object) -> datetime:
+    if isinstance(moment := parse_when(str(given)), datetime):
+        return moment
+    raise ValueError(f"{given} has no date; write it as in 2027-01-04 09:30:00")
+
+
+Moment = Annotated[datetime, BeforeValidator(_as_moment)]
 Polygon = Annotated[
     list[tuple[float, float]], Field(min_length=2, max_length=1000), AfterValidator(_as_polygon)
 ]
@@ -65,7 +73,7 @@ class CameraSettings(Section):
         examples=[25],
         description="Only where the source states no frame rate, or a wrong one.",
     )
-    start: datetime | None = Field(
+    start: Moment | None = Field(
         default=None,
         examples=["2027-01-04 09:30:00"],
         description="When a recording began: in local time, unless it ends in Z or an offset.",
@@ -92,6 +100,16 @@ class CameraSettings(Section):
     max_height: float | None = Field(
         default=None, ge=SMALLEST_HEIGHT, examples=[400], description="And its tallest."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _holds_no_login(cls, table: object) -> object:
+        if isinstance(table, dict) and table.keys() & {"user", "username", "password"}:
+            raise ValueError(
+                "the login goes in the source, as in rtsp://admin:${GATE_PASSWORD}@10.0.0.5/stream "
+                "for an environment variable, or rtsp://admin@10.0.0.5/stream with a password_file"
+            )
+        return table
 
     @property
     def describes_view(self) -> bool:

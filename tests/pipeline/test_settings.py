@@ -10,7 +10,7 @@ from pipeline.recordings import check_names
 
 def test_the_template_shows_the_defaults_and_every_line_can_be_switched_on(tmp_path):
     site = Site.create(tmp_path)
-    assert site.settings == Settings()
+    assert site.settings == Settings(gallery={"retention_days": 30})
     site.settings_file.write_text(
         re.sub(r"(?m)^# (\w+ =|\[)", r"\1", site.settings_file.read_text())
     )

@@ -1,7 +1,5 @@
 """What goes wrong with real cameras, against a real RTSP server."""
 
-import base64
-import hashlib
 import signal
 import time
 import traceback
@@ -14,11 +12,6 @@ from pipeline.settings import CameraSettings
 from pipeline.video.connection import Connection
 
 PASSWORD = "p@ss#w/rd%"
-
-
-def viewer(password):
-    digest = base64.b64encode(hashlib.sha256(password.encode()).digest()).decode()
-    return "admin", f"sha256:{digest}"
 
 
 def test_a_slow_detector_runs_less_often_and_a_slower_one_costs_counted_frames(
@@ -67,7 +60,8 @@ def test_one_camera_dies_and_the_other_carries_on(rtsp, small_video, follow, unt
     frames = worker["lobby"].frames
     until(lambda: worker["lobby"].frames > frames + 10)
     assert worker["lobby"].reconnects == 0
-    ended = {one.camera: sent[-1].final for one, sent in zip(worker.recordings, worker.batches)}  # noqa: B905
+    sent = zip(worker.recordings, worker.batches, strict=True)
+    ended = {recording.camera: batches[-1].final for recording, batches in sent}
     assert ended == {"gate": True, "lobby": False}
 
 
@@ -107,7 +101,7 @@ def test_twenty_small_streams_each_keep_their_rate(rtsp, small_video, follow, un
 
 @pytest.mark.parametrize("way", ["typed", "escaped", "environment", "file"])
 def test_an_awkward_password_connects(way, rtsp, small_video, follow, until, tmp_path, monkeypatch):
-    server = rtsp(viewer=viewer(PASSWORD))
+    server = rtsp(viewer=("admin", PASSWORD))
     server.publish(small_video, ["gate"])
     monkeypatch.setenv("GATE_PASSWORD", PASSWORD)
     (tmp_path / "password").write_text(PASSWORD + "\n")
@@ -124,7 +118,7 @@ def test_an_awkward_password_connects(way, rtsp, small_video, follow, until, tmp
 
 
 def test_no_error_holds_the_password_even_as_its_cause(rtsp, tcp_server):
-    server = rtsp(viewer=viewer("another"))
+    server = rtsp(viewer=("admin", "another"))
     garbage = tcp_server(lambda connection, done: connection.sendall(b"hello\r\n\r\n"))
     hidden = "hunter" + "2"  # a traceback quotes source lines
     for place, reason in [

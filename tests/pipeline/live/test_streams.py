@@ -125,14 +125,18 @@ def test_a_file_on_a_web_server_is_refused_rather_than_read_for_ever(tcp_server)
         Connection(f"http://127.0.0.1:{tcp_server(handle)}/snapshot", CameraSettings())
 
 
-def test_a_webcams_raw_frames_are_followed(follow, until, monkeypatch):
-    # No machine that runs the tests has a webcam, so FFmpeg's test picture takes its place.
-    picture, opened, real_open = "testsrc=size=160x96,format=yuyv422,realtime", [], av.open
+def test_a_webcams_raw_frames_are_followed(tcp_server, follow, until, monkeypatch):
+    # Machines that run tests have no webcam, so a socket gives what its driver would.
+    def driver(connection, done):
+        while not done.wait(0.02):
+            connection.sendall(bytes([90, 128]) * 160 * 96)
 
     def open_device(device, format, **options):
         opened.append((device, format))
-        return real_open(picture, format="lavfi")
+        layout = {"video_size": "160x96", "pixel_format": "yuyv422"}
+        return real_open(f"tcp://127.0.0.1:{port}", format="rawvideo", container_options=layout)
 
+    port, opened, real_open = tcp_server(driver), [], av.open
     monkeypatch.setattr(av, "open", open_device)
     worker = follow(desk="webcam:1")
     until(lambda: worker["desk"].frames > 5)
@@ -164,9 +168,9 @@ def test_certificates_are_checked(
         rtsp(rtspServerCert=certificate, rtspServerKey=key, **secure).publish(small_video, ["gate"])
 
     def connects(**table):
-        with suppress(ConnectionError):
-            with Connection(f"{scheme}://127.0.0.1:{port}/gate", CameraSettings(**table)) as camera:
-                return next(iter(camera)).size > 0
+        url = f"{scheme}://127.0.0.1:{port}/gate"
+        with suppress(ConnectionError), Connection(url, CameraSettings(**table)) as camera:
+            return next(iter(camera)).size > 0
 
     until(lambda: connects(verify_certificate=False))
     assert connects(ca_file=certificate)
