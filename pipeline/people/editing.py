@@ -7,11 +7,12 @@ from itertools import pairwise, product
 
 from pipeline import audit
 from pipeline.changes import Change, submit
+from pipeline.people.agreement import agreeing_people
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, NotFound
 from pipeline.store.cuts import undo_any
 from pipeline.store.labels import Labels, add_pair_label, read_labels
-from pipeline.store.people import UNNAMED, Edit, names, new_person, tracks_of
+from pipeline.store.people import UNNAMED, Edit, names, new_person, set_people, tracks_of
 from pipeline.store.sightings import note_sightings, without_person
 
 LONGEST_NAME, LONGEST_NOTE = 200, 5000
@@ -78,14 +79,17 @@ class Merge(Change):
             raise ValueError(f"Person {self.a} cannot be merged with itself. Choose another.")
         edit, labels = Edit(gallery, "merge", self.account), read_labels(gallery)
         edit.pin(kept + taken)
-        for (a, *_), (b, *_) in product(_labelled(labels, kept), _labelled(labels, taken)):
-            if labels.same(a, b) is False:
-                add_pair_label(edit, a, b, True, "user")
+        # Labels that tell the two apart would split them again, so newer ones overrule them.
+        pairs = product(_labelled(labels, kept), _labelled(labels, taken))
+        opposed = {track for a, b in pairs if labels.same(a[0], b[0]) is False for track in a + b}
+        for a, b in pairwise(sorted(opposed)):
+            add_pair_label(edit, a, b, True, "user")
         named = names(gallery, [self.a, self.b])
         if self.b in named:
             ours, theirs = named.get(self.a, UNNAMED), named[self.b]
             edit.name(self.a, ours[0] or theirs[0], ours[1] or theirs[1])
         edit.move(dict.fromkeys(taken, self.a))
+        edit.move(agreeing_people(gallery))
         return edit.id
 
 
@@ -110,6 +114,7 @@ class Split(Change):
                 for a, b in pairwise(going + staying):
                     add_pair_label(edit, a, b, (a in leaving) == (b in leaving), "user")
         edit.move(dict.fromkeys(leaving, new_person(gallery)))
+        edit.move(agreeing_people(gallery))
         return edit.id
 
 
@@ -131,6 +136,7 @@ class Undo(Change):
 
     def apply(self, gallery: GalleryWriter, site: Site) -> None:
         undo_any(gallery, self.edit)
+        set_people(gallery, agreeing_people(gallery))
         note_sightings(gallery, without_person(gallery))
 
 

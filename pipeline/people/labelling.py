@@ -9,13 +9,12 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from pipeline.changes import Change
+from pipeline.people.agreement import agreeing_people
 from pipeline.people.editing import as_id, submit_edit
-from pipeline.people.numbering import number_groups
 from pipeline.people.places import places, site_transits
 from pipeline.site import Site
 from pipeline.store import GalleryWriter
 from pipeline.store.labels import (
-    Labels,
     add_pair_label,
     add_track_labels,
     check_source,
@@ -90,7 +89,8 @@ class LabelPair(Change):
                     labels.groups.separate(self.a, sighting.track)
             elif theirs in named:
                 ours = theirs
-        _regroup(edit, labels, [self.a, self.b], ours or (theirs if self.same else None))
+        first = ours or (theirs if self.same else None)
+        edit.move(agreeing_people(gallery, labels, [self.a, self.b], first))
         return edit.id
 
 
@@ -103,6 +103,7 @@ class LabelFalseDetection(Change):
         edit = Edit(gallery, "label", self.account)
         add_track_labels(edit, {gallery.track(self.track).id: None}, self.source)
         edit.mark_false(self.track)
+        edit.move(agreeing_people(gallery))
         return edit.id
 
 
@@ -115,7 +116,7 @@ class LabelIdentity(Change):
         edit = Edit(gallery, "label", self.account)
         _check_tracks(gallery, self.identities)
         add_track_labels(edit, self.identities, self.source)
-        _regroup(edit, read_labels(gallery), list(self.identities))
+        edit.move(agreeing_people(gallery, leading=list(self.identities)))
         return edit.id
 
 
@@ -123,23 +124,3 @@ def _check_tracks(gallery: GalleryWriter, tracks: Iterable[int]) -> None:
     for track in tracks:
         if is_marked_false(gallery, gallery.track(track).id):
             raise ValueError(f"Track {track} is marked as a false detection. Undo that first.")
-
-
-def _regroup(edit: Edit, labels: Labels, labelled: list[int], first: int | None = None) -> None:
-    """Change people as little as new labels allow. The first labelled track becomes `first`."""
-    gallery, groups = edit.gallery, labels.groups
-    identities = {labels.identities[track] for track in labelled}
-    alike = [track for track, identity in labels.identities.items() if identity in identities]
-    person_of = people_of(gallery, alike)
-    order = {track: place for place, track in enumerate(labelled)}
-    members = {
-        person: sorted(tracks_of(gallery, person), key=lambda t: order.get(t, len(order)))
-        for track in labelled + alike
-        if (person := person_of[track])
-    }
-    for tracks in members.values():
-        while tracks:
-            tracks = [track for track in tracks if not groups.join(tracks[0], track)]
-    everyone = [*alike, *(track for tracks in members.values() for track in tracks)]
-    regrouped = {track: groups.leader(track) for track in everyone}
-    edit.move(number_groups(gallery, regrouped, {regrouped[labelled[0]]: first} if first else {}))

@@ -16,11 +16,10 @@ from pipeline.settings import Settings
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, Stored
 from pipeline.store import sightings as stored_sightings
-from pipeline.store.people import count_people, people_of, set_people
+from pipeline.store.people import count_people, new_person, people_of, set_people
 from pipeline.store.sightings import Sighting, after, before, note_sightings, read_sightings
 from reid import Matcher
-from reid.calibration import Calibration
-from reid.linking import link, strangers
+from reid.linking import Grouper
 from reid.transits import Transits
 
 CONTEXT = 1024  # tracks whose people a track can join
@@ -35,8 +34,7 @@ class Linker:
         self._matcher = matcher
         self._settings = settings.people
         self._cameras: list[str] = []
-        self._transits = Transits(0)
-        self._calibration = Calibration()
+        self._grouper = Grouper(Transits(0))
         self._vectors: dict[int, np.ndarray] = {}
         self._until_revision = 0
 
@@ -77,7 +75,8 @@ class Linker:
 
     def _follow_cameras(self, gallery: GalleryWriter) -> None:
         if (cameras := gallery.cameras()) != self._cameras:
-            self._cameras, self._transits = cameras, site_transits(gallery, self._settings)
+            self._grouper = Grouper(site_transits(gallery, self._settings), self._settings.caution)
+            self._cameras, self._until_revision = cameras, 0
 
     def _revise(self, gallery: GalleryWriter, free: set[int], context: list[int]) -> None:
         self._vectors.clear()
@@ -98,33 +97,30 @@ class Linker:
         (seen,) = places(gallery, both)
         vectors = self._vectors_of(gallery, both)
         distances = self._matcher.compare(vectors[: len(new)], vectors)
-        impossible = self._transits.impossible(seen[: len(new)], seen)
-
-        def grouped() -> np.ndarray:
-            return link(
-                distances,
-                np.array([one.person for one in old]),
-                self._calibration,
-                weights=np.array([one.crops for one in both]),
-                impossible=impossible,
-                favour=self._transits.favour(seen[: len(new)], seen),
-                caution=self._settings.caution,
-            )
-
-        if learn:
-            groups = np.array([-one.track for one in new] + [one.person for one in old])
-            self._calibration = Calibration.fit(strangers(distances, groups))
-            groups = grouped()
-            self._calibration = Calibration.fit(strangers(distances, groups))
-            linked = groups[: len(new), None] == groups
-            self._transits = self._transits.learn(seen[: len(new)], seen, linked)
-        groups = grouped().tolist()
+        link = self._grouper.learn_and_link if learn else self._grouper.link
+        groups = link(
+            distances,
+            seen,
+            np.array([one.crops for one in both]),
+            np.array([one.person for one in old]),
+        ).tolist()
         known = {group: one.person for one, group in zip(old, groups[len(new) :], strict=True)}
         group_of = {one.track: group for one, group in zip(new, groups, strict=False)}
         people = number_groups(
             gallery, group_of, known, lambda p: not stored_sightings.is_held(gallery, p, group_of)
         )
+        # A stay can be so long that those in view at its start have left the window.
+        horizon = min(((one.timeline, one.departure) for one in old), default=(-1, 0))
+        for one in new:
+            if (one.timeline, one.arrival) < horizon and self._clashes(
+                gallery, one, people[one.track]
+            ):
+                people[one.track] = new_person(gallery)
         set_people(gallery, people)
+
+    def _clashes(self, gallery: GalleryWriter, one: Sighting, person: int) -> bool:
+        others = stored_sightings.of_person(gallery, person, besides=one.track)
+        return bool(self._grouper.transits.impossible(*places(gallery, [one], others)).any())
 
     def _vectors_of(self, gallery: GalleryWriter, sightings: list[Sighting]) -> np.ndarray:
         if missing := [one.track for one in sightings if one.track not in self._vectors]:

@@ -143,7 +143,8 @@ class Edit:
 
     def name(self, person: int, name: str, note: str) -> None:
         before = names(self.gallery, [person]).get(person, UNNAMED)
-        self._run("INSERT INTO edited_names VALUES (?, ?, ?, ?)", (self.id, person, *before))
+        query = "INSERT OR IGNORE INTO edited_names VALUES (?, ?, ?, ?)"
+        self._run(query, (self.id, person, *before))
         _set_name(self.gallery, person, name, note)
 
     def _record(self, tracks: Iterable[int], flag: str) -> None:

@@ -117,3 +117,8 @@ def is_held(gallery: GalleryReader, person: int, besides: Container[int]) -> boo
         f"WHERE person = ? AND (settled OR {PINNED})"
     )
     return any(track not in besides for (track,) in gallery.database.execute(query, (person,)))
+
+
+def of_person(gallery: GalleryReader, person: int, besides: int) -> list[Sighting]:
+    rows = gallery.database.execute(f"{_SELECT} != ? AND person = ?", (besides, person))
+    return list(map(Sighting._make, rows))
