@@ -1,9 +1,12 @@
 """What a detector is, and what it returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
+
+LEAST_SCORE = 0.05  # that is worth reporting
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,18 @@ class Detections:
     def empty(cls) -> Self:
         return cls(np.empty((0, 4)), np.empty(0))
 
+    @classmethod
+    def from_corners(cls, corners: np.ndarray, scores: np.ndarray) -> Self:
+        """From rows of left, top, right and bottom."""
+        return cls(np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]), scores)
+
+    def best_first(self) -> Self:
+        return self[np.argsort(-self.scores, kind="stable")]
+
+    def of_heights(self, smallest: float | None, tallest: float | None) -> Self:
+        heights = self.boxes[:, 3]
+        return self[(heights >= (smallest or 0)) & (heights <= (tallest or np.inf))]
+
     def __len__(self) -> int:
         return len(self.scores)
 
@@ -39,6 +54,12 @@ class Detector(Protocol):
     def detect(self, rgb: np.ndarray) -> Detections:
         """Find the people in an RGB uint8 image of shape (height, width, 3)."""
         ...
+
+
+class BatchDetector(Detector, Protocol):
+    batched: bool  # whether several images at once are quicker, as on a GPU
+
+    def detect_all(self, images: Sequence[np.ndarray]) -> list[Detections]: ...
 
 
 def check_rgb(rgb: np.ndarray) -> None:

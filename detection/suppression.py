@@ -15,7 +15,7 @@ def suppress(found: Detections, max_iou: float = 0.45, max_inside: float = 0.8) 
     smaller lies in the larger. It then moves to the score-weighted mean of the boxes that agree
     with it, which is steadier than any one window. Scores must be positive.
     """
-    ranked = found[np.argsort(-found.scores, kind="stable")]
+    ranked = found.best_first()
     boxes, scores = ranked.boxes.astype(np.float64), ranked.scores.astype(np.float64)
     kept = _suppress_and_average(boxes, scores, max_iou, max_inside)
     return Detections(boxes[kept], scores[kept])

@@ -6,24 +6,35 @@ import numpy as np
 
 from detection import Detections
 from detection.boxes import share_in_frame
-from pipeline.camera import DetectedFrame
+from pipeline.camera.stages import CameraStages
+from pipeline.messages import Batch
 from pipeline.mot_frames import rows_by_frame
 from pipeline.video import Frame, Source
 
-WEAK_SHARE = 0.2  # of detections with scores on an unknown scale: those that cannot start a track
+# Scores on an unknown scale can start a track from this far along their range. Unlike a rank, that
+# does not depend on how many weak detections the file keeps.
+WEAK_RANGE = 0.25
 
 
-def replayed(frames: Iterable[Frame], rows: np.ndarray, source: Source) -> Iterator[DetectedFrame]:
-    """Pair the frames of a source with its MOTChallenge rows, whatever their scale of scores."""
+def replay(
+    stages: CameraStages, frames: Iterable[Frame], rows: np.ndarray, source: Source
+) -> Iterator[Batch]:
+    """Track the frames of a source by its MOTChallenge rows, whatever their scale of scores."""
     if len(rows) and (fault := _fault(rows[:, 0], rows[:, 2:6], source)):
         raise ValueError(
             f"The detections do not fit the video: {fault}. They must be "
             "frame,id,left,top,width,height,score, in pixels, with frames from 1."
         )
     by_frame = rows_by_frame(np.column_stack([rows[:, :6], _confidences(rows[:, 6])]))
+
+    def find(frame: Frame, expected: np.ndarray) -> Detections:
+        found = by_frame[frame.number]
+        return Detections(found[:, 2:6], found[:, 6])
+
     for frame in frames:
-        found = by_frame.get(frame.number)
-        yield frame, None if found is None else Detections(found[:, 2:6], found[:, 6])
+        if batch := stages.step(frame, find if frame.number in by_frame else None):
+            yield batch
+    yield stages.finish()
 
 
 def _fault(frames: np.ndarray, boxes: np.ndarray, source: Source) -> str | None:
@@ -47,5 +58,5 @@ def _confidences(scores: np.ndarray) -> np.ndarray:
     if scores.min() >= 0 and scores.max() <= 100 and np.median(scores) >= 50:
         return scores / 100
     above_lowest = scores - scores.min()
-    odds = (above_lowest / np.quantile(above_lowest[above_lowest > 0], WEAK_SHARE)) ** 2
+    odds = (above_lowest / (WEAK_RANGE * np.quantile(above_lowest[above_lowest > 0], 0.99))) ** 2
     return odds / (1 + odds)

@@ -4,18 +4,20 @@ import os
 from collections import defaultdict
 
 import numpy as np
+from joblib import cpu_count
 
 from detection import Detector
 from pipeline.associating import associate, build_associator
-from pipeline.camera import CameraStages, detected
+from pipeline.camera import Camera
+from pipeline.camera.stages import CameraStages
 from pipeline.messages import unpack_path
 from pipeline.mot import read_mot
 from pipeline.mot_frames import track_rows
 from pipeline.progress import Progress, no_progress, watched
 from pipeline.recordings import Recording
-from pipeline.replay import replayed
+from pipeline.replay import replay
 from pipeline.settings import Settings
-from reid import Matcher
+from pipeline.site import default_matcher
 from tracking.tracklets import FRAME
 
 
@@ -40,11 +42,12 @@ def track_video(
     with Recording.parse(source, fps).open() as video:
         frames = watched(video, progress)
         if isinstance(detections, np.ndarray):
-            pairs = replayed(frames, detections, video)
+            stages = CameraStages(default_matcher(), settings.tracking)
+            batches = replay(stages, frames, detections, video)
         else:
             detector = detections or settings.detection.build_detector()
-            pairs = detected(frames, detector, settings.detection.per_second)
-        for batch in CameraStages(Matcher(), settings.tracking).batches(pairs):
+            batches = Camera(detector, default_matcher(), settings).batches(frames, cpu_count())
+        for batch in batches:
             for piece in batch.pieces:
                 paths[piece.tracklet] += piece.path
             for tracklet, track in associate(associator, batch).items():

@@ -1,6 +1,7 @@
 """Rejoin the tracklets of one visit into a track, with a bounded delay.
 
-A new tracklet waits `delay` seconds, to show its direction and appearance. It is then assigned to
+A new tracklet starts a track at once if nobody has gone missing lately. Otherwise it waits `delay`
+seconds, to show its direction and appearance. It is then assigned to
 the ended tracklet that it most likely continues, if any. Younger tracklets compete in the same
 assignment, so an early claim cannot take a predecessor that fits another better.
 """
@@ -66,9 +67,13 @@ class Associator:
         """The track of each tracklet that has waited long enough. `math.inf` settles them all."""
         waiting = [tracklet for tracklet in self._open.values() if tracklet.track is None]
         waiting.sort(key=lambda tracklet: tracklet.start.path[0, TIME])
+        decided = {}
+        for new in waiting:
+            if not any(self._is_possible(old, new) for old in self._open.values()):
+                new.track = decided[new.id] = new.id
+        waiting = [tracklet for tracklet in waiting if tracklet.track is None]
         due = [new for new in waiting if now - new.start.path[0, TIME] >= self.delay]
         ended = [tracklet for tracklet in self._open.values() if tracklet.ended]
-        decided = {}
         if due:
             evidence = np.array([[self._evidence(old, new) for old in ended] for new in waiting])
             predecessors = {row: ended[column] for row, column in assign(evidence)}
@@ -78,9 +83,12 @@ class Associator:
         self._forget(now, waiting[len(due) :])
         return decided
 
+    def _is_possible(self, old: _Tracklet, new: _Tracklet) -> bool:
+        return bool(0 < new.start.path[0, TIME] - old.end.path[-1, TIME] <= self.max_gap)
+
     def _evidence(self, old: _Tracklet, new: _Tracklet) -> float:
         """Log odds that the new tracklet continues the old one."""
-        if not 0 < new.start.path[0, TIME] - old.end.path[-1, TIME] <= self.max_gap:
+        if not self._is_possible(old, new):
             return 0
         appearance = self._crowd.evidence(old.end, new.start, old.start)
         return motion_evidence(old.end.path, new.start.path) + appearance

@@ -4,39 +4,17 @@ Each person is tracked in a patch of their own, scaled to one height. The work t
 number of people and not on the frame's size, and one set of pixel settings suits everyone.
 """
 
-import math
-
 import cv2
 import numpy as np
 
-from detection.boxes import centres
+from detection.halvings import Halvings
 
-PATCH = 80
+PATCH = 64, 72
 PERSON_HEIGHT = 56
 MAX_CORNERS, MIN_CORNERS = 12, 3
 MAX_ROUND_TRIP_ERROR = 0.7  # patch pixels
 # Head and trunk, as shares of the box: legs swing, and the box's sides are mostly background.
 BODY_LEFT, BODY_RIGHT, BODY_TOP, BODY_BOTTOM = 0.15, 0.85, 0.03, 0.65
-
-
-class Halvings:
-    """A grey frame and its halvings, made as needed, from which to cut patches without aliasing."""
-
-    def __init__(self, grey: np.ndarray) -> None:
-        self._levels = [grey]
-
-    def patch(self, corner: np.ndarray, step: float) -> np.ndarray:
-        """The square that starts at `corner` and has one pixel for every `step` of the frame's."""
-        level = max(math.floor(math.log2(step) + 0.4), 0)
-        while len(self._levels) <= level and min(self._levels[-1].shape) >= 2:
-            last = self._levels[-1]
-            self._levels.append(cv2.resize(last, None, fx=0.5, fy=0.5))
-        level = min(level, len(self._levels) - 1)
-        x, y = (corner + step / 2) / 2**level - 0.5
-        to_frame = np.array([[step / 2**level, 0, x], [0, step / 2**level, y]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        source = self._levels[level]
-        return cv2.warpAffine(source, to_frame, (PATCH, PATCH), None, flags, cv2.BORDER_REPLICATE)
 
 
 class BoxFlow:
@@ -56,14 +34,14 @@ class BoxFlow:
         The search starts from the `expected` shift. Corners under the boxes `in_front` belong to
         other people, and are left out.
         """
-        step = box[3] / PERSON_HEIGHT
-        corner = centres(box) - PATCH / 2 * step
-        first, second = before.patch(corner, step), after.patch(corner + expected, step)
-        boxes = np.vstack([box, in_front])
-        boxes[:, :2] -= corner
-        start = self._corners(first, boxes / step)
+        left, top, width, height = box.tolist()
+        x, y, step = left + width / 2, top + height / 2, height / PERSON_HEIGHT
+        first = before.patch(x, y, step, PATCH)
+        corner = [x - PATCH[0] / 2 * step, y - PATCH[1] / 2 * step, 0, 0]
+        start = self._corners(first, (np.concatenate([box[None], in_front]) - corner) / step)
         if len(start) < MIN_CORNERS:
             return None
+        second = after.patch(x + expected[0], y + expected[1], step, PATCH)
         end, found = _follow(first, second, start)
         back, returned = _follow(second, first, end)
         reliable = found & returned & (np.abs(back - start).max(1) < MAX_ROUND_TRIP_ERROR)

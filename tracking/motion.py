@@ -5,7 +5,7 @@ Every spread is a multiple of the person's height, so near and far people behave
 
 import numpy as np
 
-from detection.boxes import around, centres
+from detection.boxes import centres
 
 DETECTION_ERROR = np.array([0.035, 0.03, 0.06, 0.06])  # centre x and y, width, height
 FLOW_ERROR = 0.35  # of velocity, per second
@@ -30,8 +30,10 @@ class Motion:
         self._covariance = np.diag((np.concatenate([DETECTION_ERROR, START_SPEED]) * box[3]) ** 2)
 
     @property
-    def box(self) -> np.ndarray:
-        return around(self._state[:2], np.maximum(self._state[2:4], 1))
+    def box(self) -> list[float]:
+        x, y, width, height = self._state[:4].tolist()
+        width, height = max(width, 1), max(height, 1)
+        return [x - width / 2, y - height / 2, width, height]
 
     @property
     def velocity(self) -> np.ndarray:

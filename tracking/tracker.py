@@ -1,22 +1,25 @@
 """Follow people from frame to frame: detections correct their boxes, KLT carries them between."""
 
 from dataclasses import dataclass
-from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from detection import Detections
-from detection.boxes import iou, share_in_frame
+from detection.boxes import covered, iou, share_in_frame
+from detection.halvings import Halvings
 from tracking.assignment import assign
-from tracking.flow import BoxFlow, Halvings
+from tracking.flow import BoxFlow
 from tracking.occlusion import hidden_shares
 from tracking.target import Target
 
 STRONG, WEAK = 0.5, 0.2  # a strong detection can start a tracklet; a weak one only continue it
 STRONG_IOU, WEAK_IOU = 0.2, 0.45
-DUPLICATE_IOU = 0.5
-MIN_IN_FRAME = 0.7
+DUPLICATE_IOU, PART = 0.5, 0.9  # a box this far inside someone's is on their legs or their back
+AT_EDGE = 0.99
+LOOK_SLACK, LOOK_WEIGHT = 0.04, 10.0
+CLEAR = 0.7
+TRIAL_TRUST = 0.6
 MAX_FLOW_SECONDS = 0.4  # over a longer step, only the background can be followed
 
 
@@ -28,10 +31,11 @@ class TrackedBoxes:
     boxes: np.ndarray
     scores: np.ndarray  # of this frame's detection; 0 where the box was carried
     confirmed: np.ndarray  # False while it may still be a stray detection
+    scenery: np.ndarray  # True while it shows no sign of life
 
     @classmethod
     def empty(cls) -> Self:
-        return cls(np.empty(0, int), np.empty((0, 4)), np.empty(0), np.empty(0, bool))
+        return cls(np.empty(0, int), np.empty((0, 4)), np.empty(0), *np.empty((2, 0), bool))
 
 
 class Tracker:
@@ -45,87 +49,123 @@ class Tracker:
     [[1], [1]]
     """
 
-    def __init__(self, patience: float = 0.9, first_id: int = 1) -> None:
+    def __init__(self, patience: float = 0.9) -> None:
         self.patience = patience
-        self.first_id = first_id
         self._flow = BoxFlow()
         self.reset()
 
     def reset(self) -> None:
         self._targets: list[Target] = []
-        self._last_id = self.first_id - 1
+        self._last_id = 0
         self._time = -np.inf
-        self._previous: Halvings | None = None
+        self._image: Halvings | None = None
 
     def update(
-        self, time: float, grey: np.ndarray | None, detections: Detections | None = None
+        self,
+        time: float,
+        grey: np.ndarray | None,
+        detections: Detections | None = None,
+        looks: np.ndarray | None = None,
     ) -> TrackedBoxes:
         """Move on to the frame at `time` seconds.
 
         `grey` is the frame, uint8 (height, width), or None to track by motion alone. `detections`
         is None where the detector did not run.
         """
+        self.carry(time, grey)
+        return self.correct(detections, looks)
+
+    def carry(self, time: float, grey: np.ndarray | None) -> np.ndarray:
+        """The first half of `update`. Returns the boxes (n, 4) where people are expected."""
         if not time > self._time:
             raise ValueError(f"Frames must come in order, but time {time} follows {self._time}.")
         self._targets = [target for target in self._targets if target.is_alive(time, self.patience)]
         # A copy, since capture loops often decode every frame into one buffer.
-        current = None if grey is None else Halvings(grey.copy())
-        self._carry(time - self._time, current)
-        self._time, self._previous = time, current
-        if grey is not None:
-            self._drop_leavers((grey.shape[1], grey.shape[0]))
-        if detections is not None:
-            self._correct(detections[detections.boxes[:, 2:].min(1) >= 1])
+        before, self._image = self._image, None if grey is None else Halvings(grey.copy())
+        seconds, self._time = time - self._time, time
+        if self._targets:
+            self._move(seconds, before)
+        if self._targets and self._image:
+            self._drop_leavers(self._image.size)
+        return _boxes(self._targets)
+
+    def correct(
+        self, detections: Detections | None, looks: np.ndarray | None = None
+    ) -> TrackedBoxes:
+        """The second half of `update`."""
+        if detections is not None and (self._targets or detections):
+            self._assign(detections, looks)
+            self._watch_for_life()
         return TrackedBoxes(
             ids=np.array([target.id for target in self._targets], int),
             boxes=_boxes(self._targets),
             scores=np.array([target.score for target in self._targets], float),
             confirmed=np.array([target.confirmed for target in self._targets], bool),
+            scenery=np.array([target.is_scenery() for target in self._targets], bool),
         )
 
-    def _carry(self, seconds: float, current: Halvings | None) -> None:
+    def _move(self, seconds: float, before: Halvings | None) -> None:
         boxes = _boxes(self._targets)
         for target, box, hidden in zip(self._targets, boxes, hidden_shares(boxes), strict=True):
             shift = None
-            if current and self._previous and seconds <= MAX_FLOW_SECONDS:
+            if self._image and before and seconds <= MAX_FLOW_SECONDS:
                 expected = target.motion.velocity * seconds
-                shift = self._flow.measure(
-                    self._previous, current, box, expected, boxes[hidden > 0]
-                )
+                shift = self._flow.measure(before, self._image, box, expected, boxes[hidden > 0])
             target.carry(seconds, shift)
+
+    def _watch_for_life(self) -> None:
+        boxes = _boxes(self._targets)
+        alone = (covered(boxes, boxes) > 0.05).sum(1) == 1
+        for target, box, is_alone in zip(self._targets, boxes, alone, strict=True):
+            if target.score:
+                target.life.observe(self._time, box, self._image if is_alone else None)
 
     def _drop_leavers(self, frame_size: tuple[int, int]) -> None:
         """Or the box of someone who left would wait at the edge for the next to come in."""
-        now = _boxes(self._targets)
-        soon = now.copy()
-        soon[:, :2] += 0.1 * np.reshape([one.motion.velocity for one in self._targets], (-1, 2))
-        inside, inside_soon = share_in_frame(now, frame_size), share_in_frame(soon, frame_size)
-        leaving = (inside < MIN_IN_FRAME) & (inside_soon < inside - 0.05)
-        self._targets = list(compress(self._targets, ~leaving))
+        boxes = _boxes(self._targets)
+        inside = share_in_frame(boxes, frame_size)
+        for row in np.flatnonzero(inside < AT_EDGE)[::-1]:
+            if self._targets[row].is_leaving(frame_size, inside[row]):
+                del self._targets[row]
 
-    def _correct(self, detections: Detections) -> None:
-        strong = detections[detections.scores >= STRONG]
-        weak = detections[(detections.scores >= WEAK) & (detections.scores < STRONG)]
-        new = self._match(strong, STRONG_IOU)
-        self._match(weak, WEAK_IOU)
+    def _assign(self, detections: Detections, looks: np.ndarray | None) -> None:
+        boxes, scores = detections.boxes, detections.scores
+        usable = (boxes[:, 2:].min(1) >= 1) & (scores >= WEAK)
+        strong = usable & (scores >= STRONG)
+        clear = (1 - hidden_shares(boxes)[:, strong]).prod(1)
+        strangeness = self._strangeness(looks, len(boxes))
+        carried = _boxes(self._targets)
+        gains = _overlaps(self._targets, carried, boxes)
+        gains -= 0.5 * np.abs(np.log(carried[:, 3, None] / np.maximum(boxes[:, 3], 1)))
+        gains -= LOOK_WEIGHT * np.maximum(strangeness - LOOK_SLACK, 0) * clear
+        trust = np.array([1 if target.confirmed else TRIAL_TRUST for target in self._targets])
+        owners: dict[int, Target] = {}
+        for offered, least in ((strong, STRONG_IOU), (usable & ~strong, WEAK_IOU)):
+            free = np.array([target.score == 0 for target in self._targets], bool)
+            for row, column in assign((gains - least) * (trust * free)[:, None] * offered):
+                owners[column] = self._targets[row]
+                owners[column].correct(self._time, boxes[column], scores[column])
         for target in self._targets:
             target.missed = target.score == 0
-        new = new[iou(new.boxes, _boxes(self._targets)).max(1, initial=0) < DUPLICATE_IOU]
-        for box, score in zip(new.boxes, new.scores, strict=True):
-            self._last_id += 1
-            self._targets.append(Target(self._last_id, self._time, box, score))
+        owned = _boxes(list(owners.values()))
+        taken = ((iou(boxes, owned) >= DUPLICATE_IOU) | (covered(boxes, owned) >= PART)).any(1)
+        for column in np.flatnonzero(strong & ~taken).tolist():
+            if column not in owners:
+                self._last_id += 1
+                owners[column] = Target(self._last_id, self._time, boxes[column], scores[column])
+                self._targets.append(owners[column])
+        if looks is not None:
+            for column, target in owners.items():
+                if target.look is None or (clear[column] > CLEAR and strong[column]):
+                    target.remember(self._time, looks[column])
 
-    def _match(self, detections: Detections, min_iou: float) -> Detections:
-        """Give detections to the targets that have none yet, and return those left over."""
-        targets = [target for target in self._targets if target.score == 0]
-        boxes = _boxes(targets)
-        size_change = np.abs(np.log(boxes[:, 3, None] / detections.boxes[:, 3]))
-        left_over = np.ones(len(detections), bool)
-        overlaps = _overlaps(targets, boxes, detections.boxes)
-        for row, column in assign(overlaps - min_iou - 0.5 * size_change):
-            targets[row].correct(self._time, detections.boxes[column], detections.scores[column])
-            left_over[column] = False
-        return detections[left_over]
+    def _strangeness(self, looks: np.ndarray | None, count: int) -> np.ndarray:
+        """The cosine distance from each target's look to each detection's, or 0 if unknown."""
+        distances = np.zeros((len(self._targets), count))
+        for row, target in enumerate(self._targets):
+            if looks is not None and target.look is not None:
+                distances[row] = 1 - looks @ target.look
+        return distances
 
 
 def _boxes(targets: list[Target]) -> np.ndarray:

@@ -25,6 +25,7 @@ class TrackletPiece:
 class _Unsent:
     rows: list[list[float]] = field(default_factory=list)
     confirmed: bool = False
+    scenery: bool = False
 
 
 class TrackletRecorder:
@@ -41,11 +42,12 @@ class TrackletRecorder:
     def add(self, frame: int, time: float, tracked: TrackedBoxes) -> None:
         ids = tracked.ids.tolist()
         self.alive = set(ids)
-        columns = ids, tracked.boxes.tolist(), tracked.scores.tolist(), tracked.confirmed.tolist()
-        for tracklet, box, score, confirmed in zip(*columns, strict=True):
+        columns = tracked.boxes, tracked.scores, tracked.confirmed, tracked.scenery
+        rows = zip(ids, *(column.tolist() for column in columns), strict=True)
+        for tracklet, box, score, confirmed, scenery in rows:
             unsent = self._unsent.setdefault(tracklet, _Unsent())
             unsent.rows.append([frame, time, *box, score])
-            unsent.confirmed = confirmed
+            unsent.confirmed, unsent.scenery = confirmed, scenery
 
     def take(self, final: bool = False) -> list[TrackletPiece]:
         """The pieces that are ready. `final` ends every tracklet."""
@@ -58,5 +60,5 @@ class TrackletRecorder:
             if unsent.confirmed and (count or ended):
                 path = np.array(unsent.rows[:count]).reshape(-1, PATH_COLUMNS)
                 del unsent.rows[:count]
-                pieces.append(TrackletPiece(tracklet, path, ended))
+                pieces.append(TrackletPiece(tracklet, path, ended, unsent.scenery))
         return pieces

@@ -9,14 +9,17 @@ from numba import int64, njit, uint32
 
 from detection.acf.level import Level, offset_of
 from detection.acf.model import AcfModel
+from detection.search import Search
 
 BATCH = 4096  # windows scanned together, few enough for their cells to stay in cache
 
 
-def scan(model: AcfModel, level: Level) -> tuple[np.ndarray, np.ndarray]:
+def scan(
+    model: AcfModel, level: Level, search: Search | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The starts and the scores of the windows that pass every tree."""
     trees = model.features, model.thresholds, model.leaves, model.floors
-    return _run_cascade(level.channels, level.starts(), *trees)
+    return _run_cascade(level.channels, level.starts(search), *trees)
 
 
 @njit(cache=True, nogil=True)

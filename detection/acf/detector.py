@@ -1,4 +1,4 @@
-"""The ACF detector: pyramid, cascade, box fit and suppression."""
+"""The ACF detector: pyramid, cascade, box fit, refiner and suppression."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +8,15 @@ import numpy as np
 from detection.acf import box_fit
 from detection.acf.cascade import scan
 from detection.acf.model import SHIPPED_MODEL, AcfModel
-from detection.acf.pyramid import build_pyramid
-from detection.detections import Detections, check_rgb
+from detection.acf.pyramid import LEVELS_PER_OCTAVE, build_pyramid
+from detection.detections import LEAST_SCORE, Detections, check_rgb
+from detection.halvings import Halvings
+from detection.search import Search
 from detection.suppression import suppress
 
 SMALLEST_HEIGHT = 20
+REFINED_LEVELS_PER_OCTAVE = 4  # the refiner makes up for the coarser steps
+CANDIDATE_IOU = 0.6
 
 
 class AcfDetector:
@@ -47,17 +51,35 @@ class AcfDetector:
     def detect(self, rgb: np.ndarray) -> Detections:
         """Find the people in an RGB uint8 image of shape (height, width, 3), best first."""
         check_rgb(rgb)
-        tallest = min(self.max_height or np.inf, len(rgb))
+        image = Halvings(rgb)
+        return self.judge(image, self.candidates(image))
+
+    def candidates(self, image: Halvings, search: Search | None = None) -> Detections:
+        """The box of every window that passes the cascade, in the whole image or in a search."""
+        tallest = min(self.max_height or np.inf, image.size[1])
+        per_octave = REFINED_LEVELS_PER_OCTAVE if self.model.refiner else LEVELS_PER_OCTAVE
         passed = []
-        for level in build_pyramid(rgb, self.min_height, tallest):
-            starts, totals = scan(self.model, level)
+        for level in build_pyramid(image, self.min_height, tallest, per_octave, search):
+            starts, totals = scan(self.model, level, search)
             if len(starts):
                 passed.append((level.read(starts, box_fit.FEATURES), level.boxes(starts), totals))
         if not passed:
             return Detections.empty()
         values, boxes, scores = map(np.concatenate, zip(*passed, strict=True))
         boxes = box_fit.fit_boxes(self.model.box_weights, values, boxes)
-        return suppress(Detections(boxes, self._confidence(scores)))
+        return Detections(boxes, self._confidence(scores))
+
+    def judge(
+        self, image: Halvings, candidates: Detections, expected: np.ndarray | None = None
+    ) -> Detections:
+        """One box for each person. A refiner also looks near the `expected` boxes (n, 4)."""
+        if not self.model.refiner:
+            return suppress(candidates)
+        boxes = suppress(candidates, CANDIDATE_IOU, max_inside=1.01).boxes
+        boxes = boxes if expected is None else np.concatenate([expected, boxes])
+        boxes, log_odds = self.model.refiner.refine(image, boxes)
+        found = Detections(boxes, 1 / (1 + np.exp(-log_odds)))
+        return suppress(found[found.scores >= LEAST_SCORE])
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame has to wait for it."""

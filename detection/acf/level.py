@@ -8,6 +8,7 @@ from numba import njit
 from detection.acf import window
 from detection.acf.channels import CELL
 from detection.boxes import around
+from detection.search import Search
 
 _WINDOW_CENTRE = np.array([window.COLUMNS, window.ROWS]) / 2
 _PERSON_CELLS = np.array([window.PERSON_WIDTH, window.PERSON_HEIGHT]) / CELL
@@ -24,12 +25,18 @@ class Level:
     channels: np.ndarray
     cell_size: np.ndarray  # (x, y), in the image's pixels
     origin: np.ndarray
+    height: float  # of the people that it is meant for
 
-    def starts(self) -> np.ndarray:
+    def starts(self, search: Search | None = None) -> np.ndarray:
         _, rows, columns = self.channels.shape
         down = np.arange(0, rows - window.ROWS + 1, window.STRIDE, dtype=np.uint32)
         across = np.arange(0, columns - window.COLUMNS + 1, window.STRIDE, dtype=np.uint32)
-        return (down[:, None] * np.uint32(columns) + across).ravel()
+        starts = down[:, None] * np.uint32(columns) + across
+        if search is None:
+            return starts.ravel()
+        x, y = _WINDOW_CENTRE * self.cell_size + self.origin
+        width, height = self.cell_size
+        return starts[search.wants(self.height, x + across * width, y + down * height)]
 
     def boxes(self, starts: np.ndarray) -> np.ndarray:
         """The box of the person that each window would hold."""

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from detection.acf import window
+from detection.refiner import Refiner
 
 SHIPPED_MODEL = Path(__file__).with_name("people.npz")
 FORMAT = "retrace-acf-1"
@@ -28,10 +29,14 @@ class AcfModel:
     floors: np.ndarray  # (trees,) float32: a window is given up once its running score is lower
     box_weights: np.ndarray  # see `box_fit`
     even_score: np.ndarray  # (): the score that is reported as a confidence of 0.5
+    refiner: Refiner | None = None  # with one, the trees only propose
 
     def save(self, path: str | Path) -> None:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)[:-1]}
+        if self.refiner:
+            arrays["refiner"] = np.frombuffer(self.refiner.network, np.uint8)
         with Path(path).open("wb") as file:  # given a name, NumPy would add ".npz" to it
-            np.savez_compressed(file, format=FORMAT, **vars(self))
+            np.savez_compressed(file, format=FORMAT, **arrays)
 
     @classmethod
     def load(cls, path: str | Path = SHIPPED_MODEL) -> Self:
@@ -42,7 +47,9 @@ class AcfModel:
             with np.load(path) as file:
                 if file["format"] != FORMAT:
                     raise ValueError(f"its format is {file['format']}, not {FORMAT}")
-                model = cls(*(file[field.name] for field in fields(cls)))
+                arrays = {field.name: file[field.name] for field in fields(cls)[:-1]}
+                refiner = Refiner(file["refiner"].tobytes()) if "refiner" in file else None
+            model = cls(**arrays, refiner=refiner)
             model._check_trees()
         except (KeyError, ValueError, zipfile.BadZipFile) as error:
             raise ValueError(

@@ -8,6 +8,7 @@ from detection.acf.level import Level
 from detection.acf.model import AcfModel
 from detection.acf.pyramid import build_pyramid
 from detection.boxes import covered, iou
+from detection.halvings import Halvings
 from detection.training.augment import degrade
 from detection.training.images import TrainingImage
 
@@ -23,7 +24,7 @@ def mine_negatives(
     shrink = max(np.sqrt(rgb.shape[0] * rgb.shape[1] / MAX_SCANNED_PIXELS), 1)
     smallest = window.PERSON_HEIGHT * shrink * 2 ** random.uniform(-0.4, 0.3)
     windows, scores = [np.empty((0, window.FEATURES), np.uint8)], [np.empty(0)]
-    for level in build_pyramid(rgb, smallest, len(rgb)):
+    for level in build_pyramid(Halvings(rgb), smallest, len(rgb)):
         starts, passed = scan(model, level) if model else _draw(level, count, random)
         if not len(starts):
             continue

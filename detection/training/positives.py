@@ -5,7 +5,7 @@ import numpy as np
 
 from detection.acf import box_fit, window
 from detection.acf.channels import CELL, compute_channels
-from detection.acf.pyramid import LEVELS_PER_COMPUTED, LEVELS_PER_OCTAVE, resample
+from detection.acf.pyramid import resample
 from detection.boxes import around, centres
 from detection.training.augment import degrade, hide_part
 
@@ -26,9 +26,8 @@ def sample_person(
     correction = box_fit.corrections(around(centre, size), box)
 
     # Most pyramid levels are resampled from another scale, so these channels are too.
-    reach = LEVELS_PER_COMPUTED / LEVELS_PER_OCTAVE / 2
     cells = np.array([window.COLUMNS, window.ROWS]) + 2 * CONTEXT
-    pixels = np.round(cells * 2 ** random.uniform(-reach, reach)).astype(int) * CELL
+    pixels = np.round(cells * 2 ** random.uniform(-0.5, 0.5)).astype(int) * CELL
     extent = cells * CELL * size / (window.PERSON_WIDTH, window.PERSON_HEIGHT)
     patch = _cut(rgb, centre, extent, pixels, tilt=random.normal(0, 2))
     if random.random() < 0.5:

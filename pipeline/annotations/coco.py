@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from detection.labels import is_person
 from detection.training import TrainingImage
 from pipeline.annotations.folders import ImageIndex
-from pipeline.annotations.labels import is_person
 from pipeline.video import read_image
 
 

@@ -7,9 +7,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from detection.labels import is_person
 from detection.training import TrainingImage
 from pipeline.annotations.folders import ImageIndex, files_under
-from pipeline.annotations.labels import is_person
 from pipeline.video import read_image
 
 _FILE_NAME = re.compile(r'^Image filename\s*:\s*"(.+)"', re.MULTILINE | re.IGNORECASE)

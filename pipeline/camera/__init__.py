@@ -1,8 +1,8 @@
 """The work done where a camera's pixels are: detect, track, pick crops, describe."""
 
-from pipeline.camera.camera import Camera, step_together
-from pipeline.camera.detection_stage import DetectedFrame, detected
-from pipeline.camera.stages import CameraStages
+from pipeline.camera.camera import Camera
+from pipeline.camera.together import batches_together, detect_together
 from pipeline.camera.view import View
+from pipeline.camera.warming import warm_up
 
-__all__ = ["Camera", "CameraStages", "DetectedFrame", "View", "detected", "step_together"]
+__all__ = ["Camera", "View", "batches_together", "detect_together", "warm_up"]

@@ -1,9 +1,15 @@
 """One camera, from frames to batches of described tracklets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
 
 from detection import AcfDetector, Detections, Detector
 from pipeline.camera.cadence import Cadence
+from pipeline.camera.scanner import AcfScanner, WholeFrameScanner
 from pipeline.camera.stages import CameraStages
 from pipeline.camera.view import View
 from pipeline.messages import Batch
@@ -12,9 +18,23 @@ from pipeline.video import Frame
 from reid import Matcher
 from tracking import TrackedBoxes
 
+LIVE_BATCHES_PER_SECOND = 3
+FRAMES_AHEAD = 6
+
 
 class Camera:
-    """Detects, follows and describes the people in one recording or live connection."""
+    """Detects, follows and describes the people in one recording or live connection.
+
+    It gives a batch each second, or three if it is `live`. Its frames must have one size.
+
+    Attributes:
+        detection_share: The share of the due detector runs that are made; lower it under load.
+        detections, skipped_detections: How many were made, and left out for that reason.
+
+    >>> camera = Camera(AcfDetector(), Matcher(), Settings())
+    >>> camera.step(Frame.from_array(np.zeros((240, 320, 3), np.uint8), 1, 0.0)).pieces
+    []
+    """
 
     def __init__(
         self,
@@ -22,49 +42,90 @@ class Camera:
         matcher: Matcher,
         settings: Settings,
         view: View | None = None,
-        first_tracklet: int = 1,
         live: bool = False,
     ) -> None:
-        self._view = view = view or View()
-        if isinstance(detector, AcfDetector):
-            detector = AcfDetector(
-                detector.model,
-                view.min_height or detector.min_height,
-                view.max_height or detector.max_height,
-            )
-        self._detector = detector
-        self._stages = CameraStages(matcher, settings.tracking, first_tracklet, live)
-        self._wanted = Cadence(settings.detection.per_second)
-        self._credit = 1.0
+        self.detector = detector
         self.detection_share = 1.0
         self.detections = self.skipped_detections = 0
+        self._settings = settings.detection
+        self._view = view or View()
+        self._stages = CameraStages(
+            matcher, settings.tracking, LIVE_BATCHES_PER_SECOND if live else 1
+        )
+        self._scanner: AcfScanner | WholeFrameScanner | None = None
+        self._cadence = Cadence(settings.detection.per_second)
+        self._credit = 0.5
+        self._due = 0, False  # a frame's number, and whether to detect in it
 
     @property
     def tracked(self) -> TrackedBoxes:
+        """Where everyone was last seen."""
         return self._stages.tracked
 
     def step(self, frame: Frame) -> Batch | None:
-        return self._stages.step(frame, self._detect(frame))
+        """Take in the next frame, and return a batch if one is due."""
+        due = self._is_due(frame)
+        batch = self._stages.step(frame, self._find if due else None)
+        if due and self._scanner:
+            self._scanner.learn(self.tracked)
+        return batch
 
     def finish(self) -> Batch:
+        """The last batch, which ends every tracklet."""
         return self._stages.finish()
 
     def batches(self, frames: Iterable[Frame], threads: int = 1) -> Iterator[Batch]:
-        yield from filter(None, map(self.step, frames))
+        """Step through the frames and finish. A second thread decodes ahead."""
+        yield from filter(None, map(self.step, _read_ahead(frames) if threads > 1 else frames))
         yield self.finish()
 
-    def _detect(self, frame: Frame) -> Detections | None:
-        if not self._wanted.is_due(frame.time):
-            return None
-        self._credit += self.detection_share
-        if self._credit < 1:
-            self.skipped_detections += 1
-            return None
-        self._credit -= 1
-        self.detections += 1
-        found = self._detector.detect(frame.rgb())
-        return found[self._view.admits(found.boxes, frame.size)]
+    def awaits_detections(self, frame: Frame) -> WholeFrameScanner | None:
+        """If `step` would run the detector on this whole frame, what to hand the result to."""
+        if self._is_due(frame) and isinstance(
+            scanner := self._scanner_for(frame), WholeFrameScanner
+        ):
+            return scanner if scanner.is_stale(frame) else None
+        return None
+
+    def _is_due(self, frame: Frame) -> bool:
+        if self._due[0] != frame.number:
+            wanted = self._cadence.is_due(frame.time)
+            self._credit += wanted * self.detection_share
+            due = wanted and self._credit >= 1
+            self._credit -= due
+            self.detections += due
+            self.skipped_detections += wanted and not due
+            self._due = frame.number, due
+        return self._due[1]
+
+    def _find(self, frame: Frame, expected: np.ndarray) -> Detections:
+        found = self._scanner_for(frame).look(frame, expected)
+        if found and (self._view.region or self._view.masks):
+            return found[self._view.admits(found.boxes, frame.size)]
+        return found
+
+    def _scanner_for(self, frame: Frame) -> AcfScanner | WholeFrameScanner:
+        if self._scanner is None:
+            view, settings = self._view, self._settings
+            if type(self.detector) is AcfDetector:
+                self._scanner = AcfScanner(self.detector, view, settings.per_second, frame)
+            else:
+                if settings.model:  # a caller's own detector has its own idea of heights
+                    smallest = view.min_height or settings.min_height
+                    tallest = view.max_height or settings.max_height
+                    view = replace(view, min_height=smallest, max_height=tallest)
+                self._scanner = WholeFrameScanner(self.detector, view, frame)
+        return self._scanner
 
 
-def step_together(cameras: Sequence[Camera], frames: Sequence[Frame]) -> list[Batch | None]:
-    return [camera.step(frame) for camera, frame in zip(cameras, frames, strict=True)]
+def _read_ahead(frames: Iterable[Frame]) -> Iterator[Frame]:
+    source = iter(frames)
+
+    def read() -> list[Frame]:
+        return list(islice(source, FRAMES_AHEAD))
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(read)
+        while some := coming.result():
+            coming = pool.submit(read)
+            yield from some

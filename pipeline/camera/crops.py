@@ -1,7 +1,6 @@
 """Choosing the crops that stand for a person: sharp, unoccluded, and unlike one another."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -16,8 +15,11 @@ from tracking.occlusion import visible_shares
 MAX_HEIGHT = 256
 JPEG_QUALITY = 92
 HEADROOM = np.array([0, -0.05, 0, 0.05])  # detected boxes tend to cut the top of the head
-YOUNG_AT_ONCE, YOUNG_TOTAL = 3, 6
-NEARLY_AS_GOOD = 0.7
+CROPS_PER_SECOND = 4  # from one camera, beside each tracklet's first two
+YOUNG_WAIT, SHORTEST_WAIT, LONGEST_WAIT = 0.5, 0.5, 30.0  # seconds between a tracklet's crops
+WATCHED_SECONDS = 1.5  # before a crop is due, in which to find the best
+FEW, ENOUGH = 3, 8  # crops of one tracklet
+WORTH_DESCRIBING = 0.5  # as a share of the quality of its last few
 
 
 def encode_crop(rgb: np.ndarray) -> bytes:
@@ -48,41 +50,70 @@ class _Candidate:
     rgb: np.ndarray
 
 
-class CropPicker:
-    """Holds the best crops of each tracklet since they were last taken.
+@dataclass
+class _Album:
+    """One tracklet's crops: those chosen but not yet taken, and the best since the last of them."""
 
-    A young tracklet gives several at a time, since many last only a second or two. Later it gives
-    one, so that a crowd that stays costs little to describe.
+    chosen_at: float
+    chosen: list[_Candidate] = field(default_factory=list)
+    best: _Candidate | None = None
+    count: int = 0
+    usual_quality: float = 0.0
+
+    def choose(self, time: float) -> None:
+        if self.best and self.best.quality >= WORTH_DESCRIBING * self.usual_quality:
+            self.chosen.append(self.best)
+            self.count, self.chosen_at = self.count + 1, time
+        if self.best:
+            self.usual_quality += (self.best.quality - self.usual_quality) / 2
+        self.best = None
+
+
+class CropPicker:
+    """Chooses each tracklet's best crop of every so often.
+
+    Describing crops is costly, so that is seldom in a crowd, and ever more seldom for someone who
+    stays. A new tracklet gives its first at once.
     """
 
     def __init__(self) -> None:
-        self._best: dict[int, list[_Candidate]] = defaultdict(list)
-        self._given: dict[int, int] = defaultdict(int)
+        self._albums: dict[int, _Album] = {}
+        self._time = 0.0
 
     def consider(self, frame: Frame, tracked: TrackedBoxes) -> None:
         """Look at the people who were detected in this frame."""
+        self._time = frame.time
         visible = visible_shares(tracked.boxes, frame.size)
+        crowd = max(SHORTEST_WAIT, tracked.confirmed.sum() / CROPS_PER_SECOND)
         for row in np.flatnonzero(tracked.scores):
-            box, tracklet = tracked.boxes[row], int(tracked.ids[row])
-            pixels = crop(frame.rgb(), box + HEADROOM * box[3])
-            if pixels.size:
-                quality = float(tracked.scores[row] * visible[row] ** 3 * sharpness(pixels))
-                best = self._best[tracklet]
-                best.append(_Candidate(frame.number, frame.time, quality, pixels.copy()))
-                best.sort(key=lambda candidate: -candidate.quality)
-                del best[YOUNG_AT_ONCE if self._given[tracklet] < YOUNG_TOTAL else 1 :]
+            album = self._albums.setdefault(int(tracked.ids[row]), _Album(frame.time))
+            wait = (
+                crowd * 2 ** min(max(album.count - ENOUGH, 0) / 2, 8)
+                if album.count > 1
+                else YOUNG_WAIT
+            )
+            left = album.chosen_at + min(wait, LONGEST_WAIT) - frame.time
+            quality = float(tracked.scores[row] * visible[row] ** 3)
+            if left < WATCHED_SECONDS and not (album.best and album.best.quality >= quality):
+                box = tracked.boxes[row]
+                pixels = crop(frame.rgb(), box + HEADROOM * box[3])
+                quality *= sharpness(pixels) if pixels.size else 0
+                if pixels.size and not (album.best and album.best.quality >= quality):
+                    album.best = _Candidate(frame.number, frame.time, quality, pixels.copy())
+            if left <= 0 and tracked.confirmed[row]:
+                album.choose(frame.time)
 
-    def take(self, tracklet: int) -> list[Crop]:
-        """The best crop, and any runners-up that are nearly as good."""
-        best = self._best.pop(tracklet, [])
-        good = [one for one in best if one.quality >= NEARLY_AS_GOOD * best[0].quality]
-        self._given[tracklet] += len(good)
-        return [Crop(one.frame, one.time, one.quality, encode_crop(one.rgb)) for one in good]
+    def take(self, tracklet: int, ended: bool = False) -> list[Crop]:
+        """The crops that were chosen since the last call."""
+        album = self._albums.get(tracklet) or _Album(0)
+        if not album.count or (ended and album.count < FEW):
+            album.choose(self._time)
+        chosen, album.chosen = album.chosen, []
+        return [Crop(one.frame, one.time, one.quality, encode_crop(one.rgb)) for one in chosen]
 
     def keep_only(self, tracklets: set[int]) -> None:
-        for gone in self._given.keys() - tracklets:
-            del self._given[gone]
-            self._best.pop(gone, None)
+        for gone in self._albums.keys() - tracklets:
+            del self._albums[gone]
 
 
 def choose_varied(vectors: np.ndarray, qualities: np.ndarray, count: int) -> list[int]:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from detection.boxes import centres
@@ -30,7 +30,7 @@ class View:
     def admits(self, boxes: np.ndarray, frame_size: tuple[int, int]) -> np.ndarray:
         """Which of the boxes (n, 4) count."""
         middles = centres(boxes)
-        feet = (middles + boxes[:, 2:] * [0, 0.5]).clip(0, np.subtract(frame_size, 1))
+        feet = (middles + boxes[:, 2:] * [0, 0.5]).clip(1, np.subtract(frame_size, 2))
         admitted = _inside(feet, self.region) if self.region else np.ones(len(boxes), bool)
         for mask in self.masks:
             admitted &= ~_inside(middles, mask)
@@ -38,6 +38,10 @@ class View:
 
 
 def _inside(points: np.ndarray, polygon: Polygon) -> np.ndarray:
-    corners = np.array(polygon, np.float32)
-    sides = [cv2.pointPolygonTest(corners, point, False) for point in points.tolist()]
-    return np.array(sides) >= 0
+    """A point is inside if an odd number of edges lie to its right."""
+    x, y = points.T
+    inside = np.zeros(len(points), bool)
+    for (x0, y0), (x1, y1) in pairwise([*polygon, polygon[0]]):
+        if y0 != y1:
+            inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+    return inside

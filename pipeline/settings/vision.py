@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from detection import AcfDetector
+from detection import Detector, load_detector
 from detection.acf.detector import SMALLEST_HEIGHT
 from pipeline.settings.section import Section
 
@@ -25,11 +25,14 @@ class DetectionSettings(Section):
         description="Detector runs a second. More follow crowds better, at more cost.",
     )
     model: str | None = Field(
-        default=None, examples=["detector.npz"], description="A file from `retrace train detector`."
+        default=None,
+        examples=["detector.npz"],
+        description="A file from `retrace train detector`, a YOLO model's .onnx file, or the name "
+        "or folder of a transformers model, such as facebook/detr-resnet-50.",
     )
 
-    def build_detector(self) -> AcfDetector:
-        return AcfDetector(self.model, self.min_height, self.max_height)
+    def build_detector(self) -> Detector:
+        return load_detector(self.model, self.min_height, self.max_height)
 
 
 class TrackingSettings(Section):

@@ -10,6 +10,7 @@ from detection.acf.channels import compute_channels
 from detection.acf.level import Level
 from detection.acf.model import AcfModel
 from detection.acf.pyramid import build_pyramid
+from detection.halvings import Halvings
 
 
 def plain_channels(rgb):
@@ -57,8 +58,8 @@ def test_channels_equal_the_formulas(seed):
 
 def test_a_resampled_level_passes_for_a_computed_one():
     rgb = texture(0, 400, 400)
-    resampled = list(build_pyramid(rgb, 100, 130))[3].channels
-    computed = next(build_pyramid(rgb, 100 * 2 ** (3 / 8), 400)).channels
+    resampled = list(build_pyramid(Halvings(rgb), 100, 130))[3].channels
+    computed = next(build_pyramid(Halvings(rgb), 100 * 2 ** (3 / 8), 400)).channels
     inner = np.s_[:, 12:-12, 12:-12]
     assert resampled[inner].mean((1, 2)) == pytest.approx(computed[inner].mean((1, 2)), rel=0.06)
 
@@ -66,7 +67,7 @@ def test_a_resampled_level_passes_for_a_computed_one():
 def test_every_level_knows_where_its_cells_lie():
     rgb = np.zeros((431, 767, 3), np.uint8)
     rgb[180:260, 500:580] = 255
-    levels = list(build_pyramid(rgb, 55, 431))
+    levels = list(build_pyramid(Halvings(rgb), 55, 431))
     heights = [level.boxes(level.starts()[:1])[0, 3] for level in levels]
     assert heights == pytest.approx(55 * 2 ** (np.arange(25) / 8), rel=0.03)
     for level in levels:
@@ -96,7 +97,7 @@ def test_the_cascade_equals_walking_each_tree(depth):
                 break
         else:
             expected[2 * row * 171 + 2 * column] = total
-    level = Level(channels, np.ones(2), np.zeros(2))
+    level = Level(channels, np.ones(2), np.zeros(2), 50)
     assert 0 < len(expected) < 65 * 78
     assert dict(zip(*scan(model, level), strict=True)) == expected
     assert (level.read(level.starts()[79:80])[0] == channels[:, 2:34, 2:18].ravel()).all()

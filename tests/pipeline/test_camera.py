@@ -1,7 +1,5 @@
 """A camera's stages on pixels, with the real detector, tracker and matcher."""
 
-from itertools import repeat
-
 import cv2
 import numpy as np
 import pytest
@@ -9,9 +7,10 @@ import pytest
 from detection import AcfDetector, Detections
 from detection.boxes import crop, iou
 from pipeline import Settings, track_video
-from pipeline.camera import CameraStages, detected
+from pipeline.camera import Camera
 from pipeline.camera.cadence import Cadence
 from pipeline.camera.crops import CropPicker, choose_varied, decode_crop
+from pipeline.camera.stages import CameraStages
 from pipeline.simulator import Occluder, Scene, Walker
 from pipeline.video import Frame
 from reid import Matcher
@@ -20,9 +19,15 @@ from tracking import TrackedBoxes
 STROLL = Scene([Walker(1, [(0, 60, 300), (5, 580, 300)])])
 
 
-def pieces_of(frames, found=None, threads=None):
-    pairs = zip(frames, repeat(found)) if found else detected(frames, AcfDetector(), 5, threads)
-    batches = CameraStages(Matcher(), Settings().tracking).batches(pairs)
+def pieces_of(frames, found=None, threads=1):
+    if found:
+        stages = CameraStages(Matcher(), Settings().tracking)
+        batches = [
+            *filter(None, [stages.step(one, lambda *_: found) for one in frames]),
+            stages.finish(),
+        ]
+    else:
+        batches = Camera(AcfDetector(), Matcher(), Settings()).batches(frames, threads)
     return [piece for batch in batches for piece in batch.pieces]
 
 
@@ -59,7 +64,7 @@ def test_timestamps_rounded_to_milliseconds_give_the_same_tracks():
     assert pieces_of(rounded) == expected
 
 
-def test_detecting_ahead_in_threads_changes_nothing():
+def test_decoding_ahead_in_a_thread_changes_nothing():
     frames = list(STROLL.frames(3, 30))
     assert pieces_of(frames, threads=4) == pieces_of(frames, threads=1) != []
 
@@ -96,7 +101,7 @@ def test_boxes_off_the_frame_or_tiny_leave_the_others_their_own_descriptors():
     frames = [Frame.from_array(rgb, number, number / 10) for number in range(1, 6)]
     pieces = pieces_of(frames, Detections(boxes.astype(float), np.full(6, 0.9)))
     vectors = {piece.tracklet: piece.unpack()[1] for piece in pieces}
-    assert [len(vectors[tracklet]) for tracklet in range(1, 6)] == [3, 0, 3, 3, 3]
+    assert [len(vectors[tracklet]) for tracklet in range(1, 6)] == [1, 0, 1, 1, 1]
     expected = Matcher().describe([crop(rgb, np.array(red)), crop(rgb, np.array(blue))])
     found = np.concatenate([vectors[tracklet][:1] for tracklet in (1, 3, 4, 5)])
     assert Matcher().compare(found, expected).argmin(1).tolist() == [0, 1, 0, 1]
@@ -113,8 +118,10 @@ def test_the_sharp_unoccluded_crop_is_picked():
     picker = CropPicker()
     for number, (pixels, boxes) in enumerate(views, 1):
         ones = np.ones(len(boxes))
-        tracked = TrackedBoxes(np.arange(len(boxes)), np.array(boxes), 0.9 * ones, ones > 0)
-        picker.consider(Frame.from_array(pixels, number, number), tracked)
+        tracked = TrackedBoxes(
+            np.arange(len(boxes)), np.array(boxes), 0.9 * ones, ones > 0, ones < 0
+        )
+        picker.consider(Frame.from_array(pixels, number, number / 10), tracked)
     (best,) = picker.take(0)
     assert best.frame == 3
     below_headroom = decode_crop(best.jpeg)[-len(crop(rgb, box)) :]

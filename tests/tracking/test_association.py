@@ -65,5 +65,9 @@ def test_a_younger_tracklet_can_win_the_predecessor():
     assert associate(walk(0, 3, 0, 60), walk(4, 9, 70, 60), walk(5, 9, 0, 60))[0] == [0, 1, 0]
 
 
+def test_a_track_starts_at_once_if_nobody_is_missing():
+    assert associate(walk(0.4, 25, 0, 10))[1] == 1
+
+
 def test_the_delay_is_bounded_however_long_someone_stays():
-    assert associate(walk(0.4, 25, 0, 10))[1] == 3
+    assert associate(walk(1.4, 25, 0, 10))[1] == 4

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tracking.flow import BoxFlow, Halvings
+from detection.halvings import Halvings
+from tracking.flow import BoxFlow
 from tracking.motion import Motion
 
 NOBODY = np.empty((0, 4))

@@ -1,0 +1,116 @@
+"""Detecting in one camera's frames, without the work that its earlier frames make needless."""
+
+from functools import cache
+
+import numpy as np
+
+from detection import AcfDetector, Detections, Detector
+from detection.acf.detector import SMALLEST_HEIGHT
+from detection.boxes import crop
+from detection.halvings import Halvings
+from detection.search import Search, grow
+from pipeline.camera.cadence import Cadence
+from pipeline.camera.changes import Changes
+from pipeline.camera.perspective import Perspective
+from pipeline.camera.view import View
+from pipeline.video import Frame
+from tracking import TrackedBoxes
+
+ALL_HEIGHTS_SECONDS, EVERYTHING_SECONDS = 2, 10  # between the scans that rule out less
+SCAN_SHARE = 0.5  # of the looks at a busy picture; the others only find known people again
+BUSY = 0.08  # the share of the picture that has changed
+NEAR_CHANGE = np.array([0.1, 0.05])  # in heights, from a person's middle
+
+
+class AcfScanner:
+    """Scans where pixels changed, at the heights that people have there.
+
+    Whoever is being followed is looked for where they are expected, changed or not.
+    """
+
+    def __init__(self, detector: AcfDetector, view: View, per_second: float, frame: Frame) -> None:
+        self._detector = AcfDetector(
+            detector.model,
+            view.min_height or detector.min_height,
+            view.max_height or detector.max_height,
+        )
+        self._view, self._size = view, frame.size
+        self._changes = Changes(frame.size, self._detector.min_height)
+        self._perspective = Perspective()
+        self._scans = Cadence(per_second * SCAN_SHARE)
+        self._all_heights = Cadence(1 / ALL_HEIGHTS_SECONDS)
+        self._everything = Cadence(1 / EVERYTHING_SECONDS)
+        self._unscanned = np.zeros(self._changes.shape, bool)
+        self._partly_scanned = self._unscanned.copy()
+        self._in_view = cache(self._middles_in_view)
+
+    def look(self, frame: Frame, expected: np.ndarray) -> Detections:
+        search = self._plan(frame, expected)
+        if search is None and not len(expected):
+            return Detections.empty()
+        image = Halvings(frame.rgb())
+        candidates = self._detector.candidates(image, search) if search else Detections.empty()
+        return self._detector.judge(image, candidates, expected)
+
+    def learn(self, tracked: TrackedBoxes) -> None:
+        self._perspective.learn(tracked)
+
+    def _plan(self, frame: Frame, expected: np.ndarray) -> Search | None:
+        square, area = self._changes.square, self._unscanned
+        area |= self._changes.update(frame)
+        if not self._detector.model.refiner:
+            for box in expected:
+                crop(area, box / square)[:] = True
+        elif not self._scans.is_due(frame.time) and area.mean() > BUSY:
+            return None
+        self._unscanned = np.zeros_like(area)
+        self._partly_scanned |= area
+        if all_heights := self._all_heights.is_due(frame.time):
+            area, self._partly_scanned = self._partly_scanned, np.zeros_like(area)
+            area |= self._everything.is_due(frame.time)
+        rows = (np.arange(len(area)) + 0.5) * square
+
+        @cache
+        def middles(height: float) -> np.ndarray:
+            grid = grow(area, NEAR_CHANGE * height / square) & self._in_view(height)
+            if not all_heights:
+                grid &= self._perspective.allows(height, rows + height / 2)[:, None]
+            return grid
+
+        return Search(square, middles) if area.any() else None
+
+    def _middles_in_view(self, height: float) -> np.ndarray | bool:
+        if not (self._view.region or self._view.masks):
+            return True
+        down, across = (np.indices(self._changes.shape).reshape(2, -1) + 0.5) * self._changes.square
+        boxes = np.column_stack([across, down - height / 2, 0 * down, np.full_like(down, height)])
+        admitted = self._view.admits(boxes, self._size).reshape(self._changes.shape)
+        return grow(admitted, (1, 1))
+
+
+class WholeFrameScanner:
+    """Runs any other detector on whole frames, unless nothing has changed since it last did."""
+
+    def __init__(self, detector: Detector, view: View, frame: Frame) -> None:
+        self._detector = detector
+        self._heights = view.min_height, view.max_height
+        self._changes = Changes(frame.size, view.min_height or SMALLEST_HEIGHT)
+        self._everything = Cadence(1 / EVERYTHING_SECONDS)
+        self._found = Detections.empty()
+        self._asked_about: int | None = None
+
+    def is_stale(self, frame: Frame) -> bool:
+        """Whether the frame needs detections of its own. It says so once, and then expects them."""
+        asked, self._asked_about = self._asked_about == frame.number, frame.number
+        return not asked and self._everything.is_due(frame.time) | self._changes.update(frame).any()
+
+    def take(self, found: Detections) -> None:
+        self._found = found.of_heights(*self._heights)
+
+    def look(self, frame: Frame, expected: np.ndarray) -> Detections:
+        if self.is_stale(frame):
+            self.take(self._detector.detect(frame.rgb()))
+        return self._found
+
+    def learn(self, tracked: TrackedBoxes) -> None:
+        pass
