@@ -39,7 +39,7 @@ class Line:
     """Nothing here waits. Call `receive` often, and whenever one of `sockets` is readable."""
 
     def __init__(self, socket: zmq.Socket, events: zmq.Socket) -> None:
-        self._socket, self._events = self.sockets = socket, events
+        self._socket, self._events, self.sockets = socket, events, [socket, events]
         self._number, self._request, self._due = 0, b"", math.inf
         self.connected = False
 
@@ -59,7 +59,7 @@ class Line:
     def receive(self, timeout: float = 0) -> list[ToWorker]:
         """Any answers to reports, refusals of the line itself, and the reply to the request."""
         if timeout:
-            zmq.select(self.sockets, [], [], timeout)  # type: ignore[arg-type]
+            zmq.select(self.sockets, [], [], timeout)
         while self._events.poll(0):
             self._notice(recv_monitor_message(self._events)["event"])
         received = []
