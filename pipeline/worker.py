@@ -1,6 +1,5 @@
 """A worker process: runs some files or live cameras, and sends their batches on."""
 
-import heapq
 import json
 import logging
 import os
@@ -8,19 +7,18 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import takewhile
 
 import cv2
 import msgspec
 
-from pipeline.camera import Camera
+from pipeline.camera import Camera, batches_together
 from pipeline.cameras import view_of
 from pipeline.crew.job import Job
 from pipeline.messages import Batch
-from pipeline.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.transport.line import local_line
-from pipeline.transport.protocol import Claim
 from pipeline.transport.sender import Sender
 from reid import Matcher
 
@@ -32,21 +30,21 @@ def file_batches(job: Job, matcher: Matcher, stop: threading.Event) -> Iterator[
     """Each batch with its stream: the files side by side, a second of each in turn."""
     settings = Settings.model_validate(job.settings)
     detector = settings.detection.build_detector()
-
-    def batches(recording: Recording, claim: Claim) -> Iterator[tuple[int, Batch]]:
-        with recording.open(claim.after_frame) as source:
-            view = view_of(settings, recording.camera, source.size)
-            frames = takewhile(lambda _: not stop.is_set(), source)
-            for batch in Camera(detector, matcher, settings, view).batches(frames, job.threads):
-                if batch.final:
-                    batch.problems, batch.cut_short = source.problems, stop.is_set()
-                yield claim.stream, batch
-
     for first in range(0, len(job.recordings), MAX_OPEN_SOURCES):
-        if not stop.is_set():
-            some = slice(first, first + MAX_OPEN_SOURCES)
-            streams = map(batches, job.recordings[some], job.claims[some])
-            yield from heapq.merge(*streams, key=lambda item: item[1].time)
+        if stop.is_set():
+            return
+        some = slice(first, first + MAX_OPEN_SOURCES)
+        with ExitStack() as stack:
+            claims, sources, cameras = job.claims[some], [], []
+            for recording, claim in zip(job.recordings[some], claims, strict=True):
+                sources.append(source := stack.enter_context(recording.open(claim.after_frame)))
+                view = view_of(settings, recording.camera, source.size)
+                cameras.append(Camera(detector, matcher, settings, view))
+            frames = [takewhile(lambda _: not stop.is_set(), source) for source in sources]
+            for index, batch in batches_together(cameras, frames, job.threads):
+                if batch.final:
+                    batch.problems, batch.cut_short = sources[index].problems, stop.is_set()
+                yield claims[index].stream, batch
 
 
 def load_matcher(job: Job) -> Matcher:

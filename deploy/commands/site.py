@@ -87,7 +87,7 @@ def run(
         def start_server(opened: pipeline.Site) -> None:
             from deploy.api import serving
 
-            server.enter_context(serving(opened, port=port))
+            notify(f"The console is at {server.enter_context(serving(opened, port=port))}")
 
         with progress("Running") as report:
             result = pipeline.run(

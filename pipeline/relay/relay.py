@@ -43,7 +43,6 @@ ABSENT_AFTER = 5.0  # seconds
 class Orders:
     """A briefing, unpacked."""
 
-    edition: str
     matcher_file: Path
     matcher: Matcher
     fingerprint: str
@@ -104,15 +103,13 @@ class Relay:
         self._tell_of_changes()
 
     def _ask(self) -> None:
-        first, request = self._spool.first, None
+        first = self._spool.first
         if self._questions and not 0 < first <= self._questions[0].after:
-            request = self._questions[0].offer
+            self._line.request(self._questions[0].offer)
         elif first:
-            request = parcel = fill_parcel(map(self._up_to_date, self._spool.oldest()))
+            parcel = fill_parcel(map(self._up_to_date, self._spool.oldest()))
             self._in_parcel = len(parcel.deliveries)
-        if request:
-            request.edition = self.orders.edition if self.orders else ""
-            self._line.request(request)
+            self._line.request(parcel)
 
     def _take(self, reply: ToWorker) -> None:
         match reply:
@@ -134,7 +131,8 @@ class Relay:
     def _follow(self, briefing: Briefing) -> None:
         file, settings = unpack_briefing(briefing, self._folder, self._own)
         matcher = Matcher.load(file)
-        self.orders = Orders(briefing.edition, file, matcher, matcher.fingerprint, settings)
+        self.orders = Orders(file, matcher, matcher.fingerprint, settings)
+        self._line.edition = briefing.edition
 
     def _up_to_date(self, encoded: bytes) -> bytes:
         """A spooled batch may be from before the site changed its matcher."""

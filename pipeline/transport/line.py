@@ -42,6 +42,7 @@ class Line:
         self._socket, self._events, self.sockets = socket, events, [socket, events]
         self._number, self._request, self._due = 0, b"", math.inf
         self.connected = False
+        self.edition = ""  # of the briefing that a worker on another machine holds
 
     @property
     def busy(self) -> bool:
@@ -49,7 +50,8 @@ class Line:
         return bool(self._request)
 
     def request(self, request: Request) -> None:
-        request.number = self._number = self._number + 1
+        self._number += 1
+        request.number, request.edition = self._number, self.edition
         self._request, self._due = msgpack.encode(request), 0
         self._repeat()
 
