@@ -1,6 +1,7 @@
 """Timing how long people take to become searchable, from outside the run."""
 
 import time
+from datetime import datetime
 
 import numpy as np
 
@@ -42,10 +43,9 @@ class Sightings:
         *_, probe, newest = self.delays
         with self._site.reading() as gallery:
             track = gallery.track(newest)
+        since = datetime.fromtimestamp(track.origin + track.start)
         started = time.perf_counter()
-        matches = self._searcher.search(
-            track=probe, cameras=[track.camera], since=track.start, top=100
-        )
+        matches = self._searcher.search(track=probe, cameras=[track.camera], since=since, top=100)
         found = newest in [match.track.id for match in matches]
         self._searches.append((found, time.perf_counter() - started))
         self.poll()

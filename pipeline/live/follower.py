@@ -52,6 +52,8 @@ class Stretch:
 
 
 class Follower:
+    """`take` decodes and `step` does the rest; in between, cameras can share a detector run."""
+
     def __init__(
         self,
         recording: Recording,
@@ -66,17 +68,37 @@ class Follower:
         self._patience = KEY_FRAME_TIMEOUTS * settings.timeout
         self._build_camera = build_camera
         self._decoder: LiveDecoder | None = None
+        self._arrived: float | None = None  # when the frame that awaits `step` did
+
+    @property
+    def ready(self) -> Stretch | None:
+        """The stretch, if its latest frame awaits `step`."""
+        return None if self._arrived is None else self.stretch
 
     def take(self, arrival: Arrival) -> None:
         self._feed.taken(arrival)
         decoder = self._decoder = self._decoder or LiveDecoder(arrival, self._recording.fps)
         lost = decoder.lost
         for frame in self._decode(decoder, arrival):
-            self._look_at(frame, arrival.time)
+            self.step()
+            self._admit(frame, arrival.time)
         self.meter.health.dropped += decoder.lost - lost
         if arrival.time - decoder.pictured_at > self._patience:
             reason = f"Nothing that the camera sent in {self._patience:g} s could be decoded."
             self._feed.give_up(arrival.connection, f"{reason} Set it to H.264, unencrypted.")
+
+    def step(self) -> None:
+        if self.stretch is None or self._arrived is None:
+            return
+        camera, health = self.stretch.camera, self.meter.health
+        if batch := camera.step(self.stretch.latest):
+            self._outlet.send(self.stretch.key, batch)
+        health.detections += camera.detections
+        health.skipped_detections += camera.skipped_detections
+        camera.detections = camera.skipped_detections = 0
+        health.people = int(camera.tracked.confirmed.sum())
+        self.meter.processed(time.monotonic() - self._arrived)
+        self._arrived = None
 
     def fail(self, reason: str) -> None:
         self.finish()
@@ -85,6 +107,7 @@ class Follower:
 
     def finish(self) -> None:
         """End the open tracks."""
+        self.step()
         if self.stretch:
             self._outlet.send(self.stretch.key, self.stretch.camera.finish())
         self.stretch = None
@@ -99,7 +122,7 @@ class Follower:
             self._feed.give_up(arrival.connection, str(error))
             return []
 
-    def _look_at(self, frame: Frame, arrived: float) -> None:
+    def _admit(self, frame: Frame, arrived: float) -> None:
         health, waited = self.meter.health, time.monotonic() - arrived
         clock_offset = time.time() - time.monotonic()
         health.reconnects += health.state == "down" and health.last_frame_at is not None
@@ -111,15 +134,8 @@ class Follower:
         stretch = self._stretch_for(frame, arrived, clock_offset)
         frame.number -= stretch.frames_before
         frame.time -= stretch.seconds_before
-        camera, stretch.latest = stretch.camera, frame
-        camera.detection_share = load.detection_share(waited)
-        made, skipped = camera.detections, camera.skipped_detections
-        if batch := camera.step(frame):
-            self._outlet.send(stretch.key, batch)
-        health.detections += camera.detections - made
-        health.skipped_detections += camera.skipped_detections - skipped
-        health.people = int(camera.tracked.confirmed.sum())
-        self.meter.processed(time.monotonic() - arrived)
+        stretch.latest, self._arrived = frame, arrived
+        stretch.camera.detection_share = load.detection_share(waited)
 
     def _stretch_for(self, frame: Frame, arrived: float, clock_offset: float) -> Stretch:
         old = self.stretch

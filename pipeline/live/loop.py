@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty
 
-from pipeline.camera import Camera
+from pipeline.camera import Camera, detect_together, warm_up
 from pipeline.cameras import view_of
 from pipeline.live.feed import Arrival, Feed, Inbox
 from pipeline.live.follower import Follower, Outlet
@@ -38,6 +38,7 @@ def run_cameras(
 ) -> None:
     """Follow live cameras until `stop` is set, then end their tracks. Only this thread sends."""
     detector = settings.detection.build_detector()
+    warm_up(detector, matcher, settings)
 
     def build_camera(name: str, size: Size) -> Camera:
         return Camera(detector, matcher, settings, view_of(settings, name, size), live=True)
@@ -53,7 +54,7 @@ def run_cameras(
         for feed in feeds:
             feed.start()
         while not stop.is_set():
-            _serve(inbox, followers, until=time.monotonic() + ATTEND_EVERY)
+            _serve(inbox, followers, getattr(detector, "batched", False))
             reporter.attend()
     finally:
         hang_up.set()
@@ -66,11 +67,27 @@ def run_cameras(
         feed.join(max(deadline - time.monotonic(), 0))
 
 
-def _serve(inbox: Inbox, followers: dict[str, Follower], until: float) -> None:
+def _serve(inbox: Inbox, followers: dict[str, Follower], batched: bool) -> None:
+    """Work for a moment. A `batched` detector gets the frames of several cameras at once."""
+    until = time.monotonic() + ATTEND_EVERY
+    gathered: list[Follower] = []
     with suppress(Empty):
         while (left := until - time.monotonic()) > 0:
             event = inbox.get(timeout=left)
+            if (follower := followers[event.camera]) in gathered:
+                _step(gathered)
             if isinstance(event, Arrival):
-                followers[event.camera].take(event)
+                follower.take(event)
+                gathered.append(follower)
             else:
-                followers[event.camera].fail(event.reason)
+                follower.fail(event.reason)
+            if not batched or inbox.empty():
+                _step(gathered)
+    _step(gathered)
+
+
+def _step(followers: list[Follower]) -> None:
+    ready = [follower.ready for follower in followers if follower.ready]
+    detect_together([one.camera for one in ready], [one.latest for one in ready])
+    while followers:
+        followers.pop().step()

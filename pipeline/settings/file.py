@@ -81,9 +81,11 @@ def read_settings(path: Path) -> Settings:
         name: located(camera, "source", "password_file", "ca_file")
         for name, camera in settings.cameras.items()
     }
-    return settings.model_copy(
-        update={"cameras": cameras, "detection": located(settings.detection, "model")}
-    )
+    detection = located(settings.detection, "model")
+    model = Path(detection.model or "")
+    if not model.exists() and model.suffix not in (".npz", ".onnx"):  # a published model's name
+        detection = settings.detection
+    return settings.model_copy(update={"cameras": cameras, "detection": detection})
 
 
 def settings_template() -> str:

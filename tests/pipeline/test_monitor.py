@@ -48,7 +48,7 @@ def test_an_outage_is_logged_once(caplog):
 )
 def test_bad_reports_are_refused_and_change_nothing(payload):
     hub = Monitor(Settings())
-    with pytest.raises(ValueError, match="."):
+    with pytest.raises(ValueError, match=r"truncated|Invalid|Expected|not its camera"):
         hub.receive(payload, lambda camera: camera == "gate")
     assert hub.health() == []
 

@@ -18,7 +18,7 @@ from pipeline.settings import Settings
 from pipeline.settings.vision import DetectionSettings
 
 
-def _until(condition, seconds=90):
+def _until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "waited in vain"
@@ -121,12 +121,17 @@ def mjpeg():
 class WhiteFigures:
     """A detector of the figure in `picture`."""
 
-    seconds = 0
+    def __init__(self):
+        self.seconds, self.batched, self.batch_sizes = 0, False, []
 
     def detect(self, rgb):
         time.sleep(self.seconds)
         box = cv2.boundingRect((rgb[..., 1] > 200).astype(np.uint8))
         return Detections(np.array([box], float), np.array([0.9]))
+
+    def detect_all(self, images):
+        self.batch_sizes.append(len(images))
+        return [self.detect(rgb) for rgb in images]
 
 
 class MeanColour:

@@ -67,6 +67,15 @@ def test_nobody_is_seen_where_the_settings_say_not_to_look(table, camera, follow
     assert not len(boxes(worker.batches[0]))
 
 
+def test_a_batched_detector_gets_several_cameras_at_once(rtsp, small_video, follow, until):
+    server, names = rtsp(), "abcdef"
+    server.publish(small_video, names)
+    worker = follow(**{name: server.url(name) for name in names})
+    worker.detector.batched, worker.detector.seconds = True, 0.02
+    until(lambda: max(worker.detector.batch_sizes, default=0) > 1)
+    until(lambda: len(worker.batches) == 6 and all(len(boxes(sent)) for sent in worker.batches))
+
+
 def test_setting_the_machines_clock_starts_a_recording(camera, follow, until, monkeypatch):
     worker = follow(gate=camera())
     until(lambda: worker.recordings)
