@@ -5,6 +5,8 @@ erase them. So each estimate leans on a broader one until it has tracks enough o
 around a moment on the camera's, and the camera's on the site's. No labels are needed.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 Totals = tuple[np.ndarray, int, int]
@@ -56,6 +58,18 @@ def local_means(
         around[:-step] += weights * periods[step:]
     overall = _leaning(*camera, site_mean(site), FROM_SITE)
     return _leaning(around[:, :-2], around[:, -2:-1], around[:, -1:], overall, FROM_CAMERA)
+
+
+def centre_by_camera(sets: Sequence[np.ndarray], cameras: np.ndarray) -> list[np.ndarray]:
+    """Each track's (n_i, d) vectors less the mean, over all time, of its camera in `cameras`."""
+    sums, crops = np.array([one.sum(0, np.float64) for one in sets]), np.array([*map(len, sets)])
+    site, means = site_mean((sums.sum(0), crops.sum(), len(sets))), {}
+    for camera in np.unique(cameras):
+        rows = cameras == camera
+        means[camera] = _leaning(sums[rows].sum(0), crops[rows].sum(), rows.sum(), site, FROM_SITE)
+    return [
+        one - means[camera].astype(one.dtype) for one, camera in zip(sets, cameras, strict=True)
+    ]
 
 
 def _leaning(
