@@ -59,7 +59,7 @@ class SiteTrials:
             self._strangers = np.triu(~same)
 
     def evidence(self, sets: Sets, compare: Compare) -> Evidence:
-        """Of a metric that is not learned here. `sets` holds each track's centred vectors in order."""
+        """Of a fixed metric. `sets` holds each track's centred vectors, in order of time."""
         return _mean([self._bits(_views(sets), compare, np.ones(len(sets), bool))])
 
     def learn(self, sets: Sets) -> list[tuple[WCCN, Evidence]]:

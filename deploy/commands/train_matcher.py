@@ -27,7 +27,7 @@ def train_matcher(
         Path | None,
         Option(
             metavar="DIR",
-            help="Learn from this site's tracks and labels. Without --out the site takes the result.",
+            help="Learn from this site's tracks and labels. Without --out it takes the result.",
         ),
     ] = None,
     root: RootOption = None,
@@ -100,8 +100,5 @@ def _train_on_site(site: Path, feature: str | None, out: Path | None, as_json: b
         say("No new metric did better on held-out people. More footage or labels may help.")
     named = f"{' + '.join(matcher.names.values())} ({matcher.fingerprint})"
     changed = result.learned or feature
-    say(
-        f"Saved {named} to {out}"
-        if out
-        else f"The site {'now uses' if changed else 'keeps'} {named}."
-    )
+    verb = "now uses" if changed else "keeps"
+    say(f"Saved {named} to {out}" if out else f"The site {verb} {named}.")

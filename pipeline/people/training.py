@@ -15,6 +15,7 @@ from pipeline.store.labels import Labels, read_labels
 from pipeline.store.sightings import Sighting, newest_tracks, read_sightings
 from reid import Matcher
 from reid.camera_means import centre_by_camera
+from reid.metrics.wccn import WCCN
 from reid.site_learning import Evidence, SiteTrials
 
 TRACKS = 1000  # the newest, and as many labelled ones
@@ -24,7 +25,7 @@ TRACKS = 1000  # the newest, and as many labelled ones
 class SiteTraining:
     """The best matcher found, which is the one that it started from unless `learned`.
 
-    `before` and `after` are the two matchers' evidence on people that neither was fitted on.
+    `before` and `after` are the evidence without and with learning, on people who were held out.
     """
 
     matcher: Matcher
@@ -53,7 +54,9 @@ def train_site_matcher(
         with site.reading(), site.writing():  # refused now, and not after the work, during a run
             pass
     link_remaining(site)
-    start = Matcher(feature) if feature else Matcher.load(site.matcher_file)
+    start = matcher = Matcher(feature) if feature else Matcher.load(site.matcher_file)
+    if isinstance(start.metric, WCCN):  # it has seen these people, so none could be held out
+        start = start.replace(metric="cosine")
     with site.reading() as gallery:
         labels = read_labels(gallery)
         newest = [track for track, *_ in newest_tracks(gallery, TRACKS)]
@@ -62,8 +65,10 @@ def train_site_matcher(
         different = site_transits(gallery, site.settings.people).impossible(seen, seen)
         people = np.array([one.person or -one.track for one in sightings])
         trials = SiteTrials(people, different | _labelled_apart(labels, sightings))
+        if feature and start.needs_fit:
+            start.fit([gallery.crops(one.track)[0] for one in sightings], people)
         features = _features(gallery, start, sightings, progress)
-    matcher, learned = start, False
+    learned = False
     embedded = centre_by_camera([start.metric.transform(one) for one in features], seen.cameras)
     before = after = trials.evidence(embedded, start.compare)
     for metric, evidence in trials.learn(centre_by_camera(features, seen.cameras)):
