@@ -4,14 +4,9 @@ It serves the video as several RTSP streams, starts `retrace run` with default s
 from outside, as an operator would. The server and the watching share the run's cores.
 """
 
-import json
-import shutil
-import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -20,16 +15,15 @@ import numpy as np
 import psutil
 import typer
 
-from deploy.measure.rtsp_server import RtspServer
+from deploy.measure.live_run import running, streaming_site, wait
 from deploy.measure.sightings import Sightings
 from deploy.terminal import JsonFlag, notify, print_json, print_table
 from pipeline.health import CameraHealth, camera_health
 from pipeline.site import Site
 from pipeline.video import open_source
 
-POLL_EVERY, SAMPLE_EVERY = 0.05, 10.0  # seconds
+SAMPLE_EVERY = 10.0  # seconds
 SETTLING_SECONDS = 300
-START_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -46,61 +40,17 @@ def soak(video: Path, minutes: float = 30, cameras: int = 6, folder: Path | None
     """Run for that long, into a new site in `folder` or a temporary one, and return the figures."""
     with open_source(video) as source:
         fps = source.fps
-    names = [f"camera{number}" for number in range(1, cameras + 1)]
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        RtspServer(_program("mediamtx"), _program("ffmpeg")) as server,
-    ):
-        site = Site.create(folder or Path(temporary, "site"))
-        server.publish(video, names)
-        with site.settings_file.open("a", encoding="utf-8") as settings:
-            for name in names:
-                settings.write(f"\n[cameras.{name}]\nsource = {json.dumps(server.url(name))}\n")
-        with site.writing():  # so that it can be watched from before the first frame
-            pass
+    with streaming_site(video, cameras, folder) as site:
         sightings = Sightings(site)
-        with _running(site) as run:
+        with running(site, meanwhile=sightings.poll) as run:
             samples = list(_watch(site, run, sightings, 60 * minutes))
     return {**_frames(samples, fps), **sightings.figures(), **_costs(samples)}
 
 
-def _program(name: str) -> str:
-    found = shutil.which(name, path=Path(sys.prefix, "programs", "bin")) or shutil.which(name)
-    if not found:
-        raise FileNotFoundError(f"{name} is not on the PATH. conda-forge has it.")
-    return found
-
-
-@contextmanager
-def _running(site: Site) -> Iterator[psutil.Popen]:
-    command = [sys.executable, "-m", "deploy", "run", "--site", str(site.folder)]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as run:
-        try:
-            yield run
-        finally:
-            if run.poll() is None:
-                run.terminate()
-
-
 def _watch(site: Site, run: psutil.Popen, sightings: Sightings, seconds: float) -> Iterator[Sample]:
-    """Samples, from when every camera is up."""
-
-    def poll_for(duration: float) -> None:
-        until = time.monotonic() + duration
-        while time.monotonic() < until:
-            if run.poll() is not None:
-                raise OSError("The run ended early. See its messages above.")
-            sightings.poll()
-            time.sleep(POLL_EVERY)
-
-    deadline = time.monotonic() + START_SECONDS
-    while not all(health.frames for health in camera_health(site)):
-        if time.monotonic() > deadline:
-            raise TimeoutError(f"Not every camera came up in {START_SECONDS} s.")
-        poll_for(0.5)
     yield (first := _sample(site, run))
     for step in range(1, max(round(seconds / SAMPLE_EVERY), 1) + 1):
-        poll_for(first.time + step * SAMPLE_EVERY - time.monotonic())
+        wait(run, first.time + step * SAMPLE_EVERY - time.monotonic(), sightings.poll)
         sightings.try_a_search()
         yield (sample := _sample(site, run))
         if step * SAMPLE_EVERY % 60 == 0:
