@@ -14,6 +14,7 @@ from pipeline.mot import read_mot
 from pipeline.mot_frames import rows_by_frame
 from pipeline.store import GalleryReader, TrackFilter
 from pipeline.store.footage import Footage, read_footage
+from pipeline.store.track import WALL_CLOCK
 from tracking.assignment import assign
 from tracking.paths import fill_path
 from tracking.tracklets import BOX, FRAME, TIME
@@ -77,6 +78,8 @@ def parse_truth(given: Iterable[str]) -> dict[str, Path]:
 def read_truth(gallery: GalleryReader, truth: Truth) -> dict[str, np.ndarray]:
     """Checked rows, by the cameras' stored names. Frames are numbered as by `export_mot`."""
     cameras = gallery.checked(TrackFilter(list(truth))).names
+    for camera in cameras:
+        _check_numbering(camera, [one for one in read_footage(gallery) if one.camera == camera])
     return {
         camera: _checked(np.asarray(given, float), f"The truth of {camera}")
         if isinstance(given, np.ndarray)
@@ -95,7 +98,7 @@ def processed_frames(
         first, frames = _first_frame(gallery, one), rows[:, 0] - shifts[one.id]
         seen |= (first <= frames) & (frames <= one.frames)
         count += one.frames - first + 1
-    return rows if all(one.whole for one in footage) else rows[seen], count
+    return rows if all(one.finished and not one.is_clip for one in footage) else rows[seen], count
 
 
 def match_tracks(gallery: GalleryReader, truth: Mapping[str, np.ndarray]) -> dict[int, TrackTruth]:
@@ -113,6 +116,18 @@ def match_tracks(gallery: GalleryReader, truth: Mapping[str, np.ndarray]) -> dic
             for (track, path), ids in zip(paths.items(), under, strict=True):
                 found[track] = _summarise(path, ids)
     return found
+
+
+def _check_numbering(camera: str, footage: list[Footage]) -> None:
+    """A file's frames are numbered on from the last of the one before, which a clip never sees."""
+    if any(one.is_clip for one in footage) and any(
+        one.source != footage[0].source or (one.timeline != WALL_CLOCK and one.origin > 0)
+        for one in footage
+    ):
+        raise ValueError(
+            f"Camera {camera} has clips of several files, so one truth file cannot number its "
+            "frames. Run those files whole, or one file to a camera."
+        )
 
 
 def _checked(rows: np.ndarray, name: str) -> np.ndarray:
@@ -133,17 +148,12 @@ def _checked(rows: np.ndarray, name: str) -> np.ndarray:
 
 
 def _first_frame(gallery: GalleryReader, footage: Footage) -> int:
-    """A clip's first frame, worked back from the frames whose times are known."""
-    if footage.since == 0:
-        return 1
+    """A clip's first frame, worked out from the nearest frames whose times are known."""
     known = [(0.0, 1.0), (footage.until, footage.frames + 1.0)]
-    if tracks := gallery.track_ids(footage.id):
-        (time, frame), (last_time, last_frame) = gallery.path(tracks[0])[0, [TIME, FRAME]], known[1]
-        if last_time - time > time - footage.since:  # the clip's own rate, whatever went before
-            known[0] = 0, frame - time * (last_frame - frame) / (last_time - time)
-    return min(
-        math.floor(np.interp(footage.since, *zip(*known, strict=True)) + 0.5), footage.frames
-    )
+    if footage.since and (tracks := gallery.track_ids(footage.id)):
+        known[1] = tuple(gallery.path(tracks[0])[0, [TIME, FRAME]])
+    times, frames = zip(*known, strict=True)
+    return math.ceil(np.interp(footage.since, times, frames) - 0.1) if footage.since else 1
 
 
 def _under(

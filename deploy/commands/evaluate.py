@@ -1,6 +1,6 @@
 """`retrace evaluate` and `retrace label`: a site against MOTChallenge truth."""
 
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -12,7 +12,6 @@ from deploy.terminal import JsonFlag, print_json, print_table, progress, say
 
 if TYPE_CHECKING:
     from pipeline.evaluation import Evaluation
-    from pipeline.evaluation.tracking import TrackingScore
 
 TRUTH = Option(
     "--truth",
@@ -48,37 +47,25 @@ def label(site: SiteOption, truth: Annotated[list[str], TRUTH], as_json: JsonFla
     if as_json:
         print_json(asdict(labelled))
     else:
-        say(
-            f"Labelled {labelled.tracks} tracks as {labelled.people} people, in edit {labelled.edit}."
-        )
+        say(f"Labelled {labelled.tracks} tracks as {labelled.people} people.")
 
 
 def _print_boxes(scores: "Evaluation") -> None:
+    rows = [[one.camera, *_cells(*astuple(one.detection))] for one in scores.cameras]
+    print_table(["Detection", "AP", "Log-average miss rate", "Recall", "Precision"], rows)
+    tracking = [(one.camera, one.tracking) for one in scores.cameras]
     rows = [
-        [one.camera, *_cells(*asdict(one.detection).values()), *_tracking_cells(one.tracking)]
-        for one in scores.cameras
+        [name, *_cells(one.hota, one.idf1, one.mota), str(one.switches)]
+        for name, one in [*tracking, ("people, across cameras", scores.across_cameras)]
+        if one
     ]
-    titles = [
-        "Camera",
-        "AP",
-        "Miss rate",
-        "Recall",
-        "Precision",
-        "HOTA",
-        "IDF1",
-        "MOTA",
-        "Switches",
-    ]
-    print_table(titles, rows)
-    if across := scores.across_cameras:
-        say(
-            f"People across cameras: IDF1 {across.idf1:.1f}, HOTA {across.hota:.1f}, MOTA {across.mota:.1f}."
-        )
+    if rows:
+        print_table(["Tracking", "HOTA", "IDF1", "MOTA", "Switches"], rows)
 
 
 def _print_tracks(scores: "Evaluation") -> None:
     rows = [
-        [one.camera, one.people, len(one.missed), *map(len, asdict(one.tracks).values())]
+        [one.camera, one.people, len(one.missed), *map(len, astuple(one.tracks))]
         for one in scores.cameras
     ]
     print_table(["Camera", "People", "Missed", "Clean tracks", "Mixed", "Loose", "False"], rows)
@@ -115,12 +102,6 @@ def _print_search(scores: "Evaluation") -> None:
             for one in scores.persistence
         ]
         print_table(["Persists in", "Probes", *titles, "At the end"], rows)
-
-
-def _tracking_cells(score: "TrackingScore | None") -> list[str]:
-    return (
-        [*_cells(score.hota, score.idf1, score.mota), str(score.switches)] if score else ["–"] * 4
-    )
 
 
 def _cells(*values: float) -> list[str]:

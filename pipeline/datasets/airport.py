@@ -60,9 +60,9 @@ def airport_layout(images: Images, probe_camera: str | None, seed: int) -> Layou
         return f"cam{cameras[row['camera']]}/{people[at]:06}/{name}"
 
     protocol = (
-        f"Training uses {halved}. The other people's images in camera {PROBE_CAMERA} are the probes, and each "
-        "other camera that saw one of them is the gallery of one trial. Unpaired people, unlabelled "
-        "tracks and false detections are distractors there."
+        f"Training uses {halved}. The other people's images in camera {PROBE_CAMERA} are the "
+        "probes, and each other camera that saw one of them is the gallery of one trial. Unpaired "
+        "people, unlabelled tracks and false detections are distractors there."
     )
     return Layout("airport", rows, people, roles, cameras, path, protocol)
 

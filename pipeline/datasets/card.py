@@ -17,10 +17,14 @@ _LABELLED_BY = {
     "model": "**model-labelled**, and so not truth",
     "none": "unlabelled",
 }
+_UNLABELLED = "An unlabelled track counts as a distractor, though it may show a probe's person."
+_GAPS = "Someone for whom the truth has no box counts as a false detection."
+_LEFT_OUT = "{} crops were left out because the truth does not settle whom they show."
 _TEMPLATE = """\
 # A re-identification dataset in the {layout} layout
 
-Retrace's detector and tracker found every box, and their mistakes were kept. Images are 128×64{blurred}.
+Retrace's detector and tracker found every box, and their mistakes were kept.
+Images are 128×64{blurred}.
 `manifest.csv` gives each one's clip, time, box, tracklet and the source of its label.
 
 These are pictures of people. Check that you may keep and share them.
@@ -44,7 +48,8 @@ In the camera's own pixels, at the 5th, 50th and 95th percentiles, without false
 
 ## Crowd density by hour
 
-Tracks in view, without false detections or scenery. Hours count from the start of the recording where its date is unknown.
+Tracks in view, without false detections or scenery.
+Hours count from the start of the recording where its date is unknown.
 
 {crowds}
 """
@@ -102,10 +107,9 @@ def write_card(folder: Path, layout: Layout, found: Statistics, seed: int, blurr
 
 def _caveats(found: Statistics) -> str:
     caveats = {
-        "An unlabelled track counts as a distractor, though it may show a probe's person.": found.unlabelled,
-        "Someone whom the truth has no box for counts as a false detection.": "truth"
-        in found.labels,
-        f"{found.left_out} crops were left out because the truth does not settle whom they show.": found.left_out,
+        _UNLABELLED: found.unlabelled,
+        _GAPS: "truth" in found.labels,
+        _LEFT_OUT.format(found.left_out): found.left_out,
     }
     return "".join(f"\n{text}" for text, applies in caveats.items() if applies)
 

@@ -13,7 +13,7 @@ from pipeline.datasets.folder import replacing_export
 from pipeline.datasets.images import PAIRED, list_images
 from pipeline.datasets.layout import Layout
 from pipeline.datasets.manifest import write_manifest
-from pipeline.datasets.market import FOLDERS, market_layout
+from pipeline.datasets.market import FOLDERS, check_place, market_layout
 from pipeline.datasets.pictures import render
 from pipeline.datasets.statistics import Statistics, measure
 from pipeline.people.linker import link_remaining
@@ -100,6 +100,7 @@ def export_dataset(
             write_lists(draft, layout, seed)
         else:
             layout = market_layout(images, seed)
+            check_place(folder)
             for name in FOLDERS.values():
                 (draft / name).mkdir()
         details = {"format": layout.name, "out": folder.resolve(), "cameras": cameras}

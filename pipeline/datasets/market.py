@@ -1,6 +1,8 @@
 """The layout of Market-1501, within what the loaders of torchreid and fast-reid accept."""
 
 import logging
+import re
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +14,15 @@ log = logging.getLogger(__name__)
 FOLDERS = {TRAIN: "bounding_box_train", PROBE: "query", GALLERY: "bounding_box_test"}
 MAX_CAMERAS, MAX_PEOPLE = 6, 1501  # both loaders assert these
 DISTRACTOR = 0
+
+
+def check_place(folder: Path) -> None:
+    """Both loaders take the first thing in an image's whole path that looks like a label."""
+    if found := re.search(r"[-\d]+_c\d", str(folder.absolute())):
+        log.warning(
+            f"torchreid and fast-reid would read {found[0]!r}, in the path of {folder}, as the "
+            "person and camera of every image. Move the dataset before giving it to them."
+        )
 
 
 def market_layout(images: Images, seed: int) -> Layout:

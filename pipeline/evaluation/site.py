@@ -100,6 +100,11 @@ def evaluate(
         for camera in rows:
             progress(len(cameras), len(rows) + 1)
             true, frame_count = processed_frames(gallery, camera, rows[camera])
+            if not true[:, 6].any():
+                raise ValueError(
+                    f"The truth of camera {camera} has no box to find in the footage that the "
+                    "site holds. Check the file, or leave that camera out."
+                )
             by_track, by_person = (
                 compare_frames(true, np.vstack([true[:0], *camera_rows(gallery, camera, ids)]))
                 for ids in ("track", "person")

@@ -13,7 +13,7 @@ OTHER_CAMERAS, OWN_CAMERA = 10, 3  # nearest tracks that each one is paired with
 TRACK = np.dtype(
     [("id", "i8"), ("camera", "i8"), ("recording", "i8"), ("start", "f8"), ("end", "f8")]
 )
-PAIR = np.dtype([("a", "i8"), ("b", "i8"), ("distance", "f4"), ("cost", "f4")])
+PAIR = np.dtype([("a", "i8"), ("b", "i8"), ("distance", "f4"), ("same_camera", "?")])
 
 
 def list_tracks(gallery: GalleryReader) -> np.ndarray:
@@ -29,11 +29,11 @@ def list_tracks(gallery: GalleryReader) -> np.ndarray:
 def find_pairs(
     gallery: GalleryReader, matcher: Matcher, tracks: np.ndarray, starts: Sequence[int]
 ) -> np.ndarray:
-    """The pairs of the blocks that begin at `starts`, the most useful first."""
+    """The pairs of the blocks that begin at `starts`, the nearest first."""
     pairs = np.concatenate(
         [np.empty(0, PAIR), *(_block_pairs(gallery, matcher, tracks, at) for at in starts)]
     )
-    return pairs[np.argsort(pairs["cost"], kind="stable")]
+    return pairs[np.argsort(pairs["distance"], kind="stable")]
 
 
 def _block_pairs(
@@ -57,6 +57,9 @@ def _block_pairs(
         columns = nearest[rows, places]
         pairs = np.empty(len(rows), PAIR)
         pairs["a"], pairs["b"] = own["id"][rows, 0], around["id"][columns]
-        pairs["distance"] = pairs["cost"] = distances[rows, columns]
+        pairs["distance"], pairs["same_camera"] = (
+            distances[rows, columns],
+            same_camera[rows, columns],
+        )
         found.append(pairs)
     return np.concatenate(found)

@@ -1,4 +1,8 @@
-"""Which pairs of tracks to ask about next."""
+"""Which pairs of tracks to ask about next.
+
+The most alike come first, across cameras, since those make the dataset. A pair within one camera
+waits until one of its tracks is matched: from then on, the other would be a wrong distractor.
+"""
 
 import math
 import threading
@@ -68,7 +72,7 @@ class Proposer:
     def propose(
         self, limit: int = 8, skip: Collection[tuple[int, int]] = ()
     ) -> tuple[list[Proposal], LabellingProgress]:
-        """Up to `limit` pairs other than those in `skip`, the most useful first, and the progress."""
+        """Up to `limit` pairs not in `skip`, the most useful first, and the progress."""
         matcher = self._searcher.matcher
         with self._lock, self._searcher.site.reading() as gallery:
             labels = read_labels(gallery, ("user", "truth"))
@@ -150,7 +154,9 @@ def _unsettled(pairs: np.ndarray, labels: Labels) -> np.ndarray:
     best = usable[np.sort(np.unique(keys[usable], return_index=True)[1])]
     doubtful = best[known[:, best].all(axis=0)]
     settled = [at for at in doubtful if labels.same(*ends[:, at].tolist()) is not None]
-    return pairs[best[~np.isin(best, settled)]]
+    best = best[~np.isin(best, settled)]
+    matched = np.isin(ends[:, best], leaders[leaders != labelled]).any(axis=0)
+    return pairs[best[np.argsort(pairs["same_camera"][best] & ~matched, kind="stable")]]
 
 
 def _shown(gallery: GalleryReader, a: int, b: int) -> bool:

@@ -18,7 +18,8 @@ class Footage:
     since: float
     until: float
     frames: int
-    whole: bool  # neither a clip nor unfinished
+    finished: bool
+    is_clip: bool
 
 
 class CropPlace(NamedTuple):
@@ -39,7 +40,7 @@ def read_footage(gallery: GalleryReader) -> list[Footage]:
                 (SELECT max(last_seen) FROM tracks WHERE recording = recordings.id),
                 clip_offset
             ),
-            frames, finished AND clip_offset = 0 AND clip_duration IS NULL
+            frames, finished, clip_offset > 0 OR clip_duration IS NOT NULL
         FROM recordings WHERE frames > 0 ORDER BY timeline, origin + clip_offset, camera
         """
     )
