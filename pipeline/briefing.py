@@ -22,14 +22,15 @@ VIEW = {"region", "masks", "min_height", "max_height"}
 
 def make_briefing(site: Site, settings: Settings) -> Briefing:
     model = Path(settings.detection.model) if settings.detection.model else None
-    if model and not (model.is_file() and model.suffix.lower() in (".npz", ".onnx")):
+    if model and not model.is_file():
         raise ValueError(
             f"The detector {model} cannot be sent to other machines. Use an .npz or .onnx file."
         )
     size = sum(file.stat().st_size for file in (site.matcher_file, model) if file)
     if size > MAX_BRIEFING_BYTES - (16 << 20):
         raise ValueError(f"Models of {size:,} bytes are too large to send. Use a smaller matcher.")
-    detector: Any = model and (model.suffix.lower(), model.read_bytes())
+    suffix = ".onnx" if model and model.suffix.lower() == ".onnx" else ".npz"
+    detector: Any = model and (suffix, model.read_bytes())
     briefing = Briefing("", _shared(settings), site.matcher_file.read_bytes(), detector)
     return replace(briefing, edition=hashlib.sha256(msgpack.encode(briefing)).hexdigest()[:32])
 

@@ -8,8 +8,10 @@ import logging
 import os
 import selectors
 import socket
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec import Raw, Struct, msgpack
@@ -22,6 +24,8 @@ MAX_QUESTION_BYTES = 64 << 20
 _READY = b"?"
 
 T = TypeVar("T")
+
+_desks: dict[tuple[int, Path], "Desk"] = {}  # by thread and site
 
 
 class NoHub(ConnectionError):
@@ -38,6 +42,19 @@ def ask(site: str | os.PathLike[str], topic: str, *arguments: object, reply: Any
     question = msgpack.encode((topic, arguments))
     if len(question) > MAX_QUESTION_BYTES:
         raise ValueError(f"A request of {len(question):,} bytes is too large. Send less at once.")
+    # A callback on the hub's own thread would wait for itself.
+    own = _desks.get(_here(site))
+    answer = msgpack.decode(own.answer(question) if own else _send(site, question), type=_Answer)
+    if answer.error:
+        raise (subclass_named(Exception, answer.error[0]) or RuntimeError)(answer.error[1])
+    return msgpack.decode(answer.value, type=reply)
+
+
+def _here(site: str | os.PathLike[str]) -> tuple[int, Path]:
+    return threading.get_ident(), Path(site).resolve()
+
+
+def _send(site: str | os.PathLike[str], question: bytes) -> bytes:
     with socket.socket(socket.AF_UNIX) as connection:
         heard, received = False, b""
         with suppress(FileNotFoundError, ConnectionError):
@@ -52,10 +69,7 @@ def ask(site: str | os.PathLike[str], topic: str, *arguments: object, reply: Any
             received = stream.read()
     if not received:
         raise OSError(f"The run on {os.fspath(site)} ended before it answered. Check, then repeat.")
-    answer = msgpack.decode(received, type=_Answer)
-    if answer.error:
-        raise (subclass_named(Exception, answer.error[0]) or RuntimeError)(answer.error[1])
-    return msgpack.decode(answer.value, type=reply)
+    return received
 
 
 def full_name(kind: type) -> str:
@@ -90,6 +104,17 @@ class Desk:
             else:
                 self._listen(*key.data)
 
+    def answer(self, question: bytes) -> bytes:
+        try:
+            topic, arguments = msgpack.decode(question, type=tuple[str, list])
+            answer = _Answer(Raw(msgpack.encode(self._topics[topic](*arguments))))
+        except (ValueError, OSError) as error:
+            answer = _Answer(error=(full_name(type(error)), str(error)))
+        except Exception as error:
+            log.exception("A request to the hub failed.")
+            answer = _Answer(error=(full_name(RuntimeError), repr(error)))
+        return msgpack.encode(answer)
+
     def close(self) -> None:
         """Turn newcomers away, and answer those who were told to ask."""
         self._selector.unregister(self._listener)
@@ -114,19 +139,9 @@ class Desk:
             if more and len(question) <= MAX_QUESTION_BYTES:
                 return
             if question and not more:
-                connection.sendall(msgpack.encode(self._answer(question)))
+                connection.sendall(self.answer(bytes(question)))
         self._selector.unregister(connection)
         connection.close()
-
-    def _answer(self, question: bytearray) -> _Answer:
-        try:
-            topic, arguments = msgpack.decode(question, type=tuple[str, list])
-            return _Answer(Raw(msgpack.encode(self._topics[topic](*arguments))))
-        except (ValueError, OSError) as error:
-            return _Answer(error=(full_name(type(error)), str(error)))
-        except Exception as error:
-            log.exception("A request to the hub failed.")
-            return _Answer(error=(full_name(RuntimeError), repr(error)))
 
 
 @contextmanager
@@ -139,6 +154,7 @@ def answering(
         with short_name(socket_path(site, "control")) as name:
             listener.bind(name)
         listener.listen(socket.SOMAXCONN)
-        desk = Desk(listener, topics)
+        desk = _desks[_here(site)] = Desk(listener, topics)
+        stack.callback(_desks.pop, _here(site))
         stack.callback(desk.close)
         yield desk

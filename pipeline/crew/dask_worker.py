@@ -5,6 +5,7 @@ import tempfile
 import threading
 import time
 import uuid
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -39,7 +40,8 @@ class Cluster:
         # The result of a task, unlike scattered data, is made again if its worker dies.
         if self._briefing is None:
             encoded = msgpack.encode(briefing)
-            self._briefing = self._client.submit(bytes, encoded, key=f"briefing-{uuid.uuid4()}")
+            with warnings.catch_warnings(action="ignore"):  # of its size; it is sent only once
+                self._briefing = self._client.submit(bytes, encoded, key=f"briefing-{uuid.uuid4()}")
         return DaskWorker(self._client, site, self._briefing, job)
 
 

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 import numpy as np
 
@@ -47,8 +48,7 @@ class Hub:
     ) -> None:
         self.gallery, self._settings = gallery, settings
         self._on_event, self._on_batch = on_event, on_batch
-        self._fingerprint = matcher.fingerprint
-        self._vector_length = matcher.describe([np.zeros((128, 48, 3), np.uint8)]).shape[1]
+        self._matcher, self._fingerprint = matcher, gallery.fingerprint()
         self._linker, self._watcher = Linker(matcher, settings), Watcher(matcher, settings)
         self._streams: dict[int, Stream] = {}
         self._events: list[Event] = []
@@ -131,6 +131,10 @@ class Hub:
             for stream in list(self._streams.values()):
                 self._settle(stream.state)
             self._linker.settle(self.gallery)
+
+    @cached_property
+    def _vector_length(self) -> int:
+        return self._matcher.describe([np.zeros((128, 48, 3), np.uint8)]).shape[1]
 
     def _check(self, delivery: Delivery, remote: bool) -> None:
         if delivery.matcher != self._fingerprint:

@@ -12,6 +12,7 @@ from msgspec import msgpack
 
 from pipeline.briefing import unpack_briefing
 from pipeline.camera.crops import decode_crop
+from pipeline.drafts import remove_drafts
 from pipeline.messages import pack_vector
 from pipeline.settings import Settings
 from pipeline.site import PRIVATE_FILE
@@ -37,6 +38,7 @@ from reid.atomic import write_atomically
 log = logging.getLogger(__name__)
 
 ABSENT_AFTER = 5.0  # seconds
+MODELS = "models"
 
 
 @dataclass(frozen=True)
@@ -71,12 +73,19 @@ class Relay:
         self._absent = self._overflowing = False
         self.delivered = 0
         self.orders: Orders | None = None
+        remove_drafts(folder / "briefing")
+        remove_drafts(folder / MODELS / "matcher.zip")
         if (kept := folder / "briefing").exists():  # so that cameras need not wait for the hub
             self._follow(msgpack.decode(kept.read_bytes(), type=Briefing))
 
     @property
     def connected(self) -> bool:
         return self._line.connected
+
+    @property
+    def idle(self) -> bool:
+        """Whether the hub has heard all that there is to tell."""
+        return not (self._questions or self._spool.first)
 
     def offer(self, offer: Offer) -> Future[list[Claim | None]]:
         """Files wait their turn behind the spool, or the hub would not know how far they are."""
@@ -129,7 +138,8 @@ class Relay:
                 raise ValueError(repr(reply.reason)[1:-1].replace("\\'", "'"))
 
     def _follow(self, briefing: Briefing) -> None:
-        file, settings = unpack_briefing(briefing, self._folder, self._own)
+        # In a folder of their own, since an ONNX model may refer to the files beside it.
+        file, settings = unpack_briefing(briefing, self._folder / MODELS, self._own)
         matcher = Matcher.load(file)
         self.orders = Orders(file, matcher, matcher.fingerprint, settings)
         self._line.edition = briefing.edition

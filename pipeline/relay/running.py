@@ -75,8 +75,6 @@ def run_worker(
         raise ValueError("No cameras. Give videos or addresses, or list them in a --cameras file.")
     with ExitStack() as stack:
         queue = stack.enter_context(open_spool(folder, round(spool_megabytes * 1e6)))
-        for draft in folder.glob(f".{'[0-9a-f]' * 12}*"):
-            draft.unlink()  # of a worker that was killed
         stack.enter_context(socket_folder(folder))
         inlet = stack.enter_context(local_inlet(folder))
         relay = Relay(folder, own, inlet, queue, stack.enter_context(open_line(address, own_key)))
@@ -84,9 +82,9 @@ def run_worker(
         failures = _Shift(relay, folder, extents, workers, progress).work(stopping)
         finished = not stopping.is_set() or all(recording.live for recording in extents)
         deadline = time.monotonic() + PARTING_SECONDS
-        while queue.first and not (
-            stopping.is_set() and (time.monotonic() > deadline or not relay.connected)
-        ):
+        while not relay.idle:
+            if stopping.is_set() and (time.monotonic() > deadline or not relay.connected):
+                break
             relay.step()
         result = WorkerResult(relay.delivered, len(queue), folder, finished)
     if failures:
@@ -113,7 +111,8 @@ class _Shift:
         workers: int | None,
         progress: Progress,
     ) -> None:
-        self._relay, self._folder, self._progress = relay, folder, progress
+        self._relay, self._folder = relay, folder
+        self._progress = no_progress if any(one.live for one in extents) else progress
         self._footage: dict[Recording, Footage] = {}
         distinct = set()
         for one in (one for one in extents if not one.live):

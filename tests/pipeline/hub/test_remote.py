@@ -1,0 +1,75 @@
+"""`retrace worker` and Dask, with real video."""
+
+import socket
+from contextlib import ExitStack
+
+import pytest
+from distributed import LocalCluster
+
+from deploy.measure.kills.truth import Witness, score_visits
+from pipeline import run
+from pipeline.relay.running import run_worker
+from pipeline.transport.line import local_line
+from pipeline.transport.spool import open_spool
+from reid import Matcher
+
+
+@pytest.fixture
+def silent_camera():
+    """It keeps a worker running, and gives it nothing to send."""
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        yield f"rtsp://127.0.0.1:{server.getsockname()[1]}/silent"
+
+
+def test_a_file_read_elsewhere_is_stored_once(site, address, key, listening, walk, tmp_path):
+    with listening() as hub:
+        results = [run_worker(address, key, [walk.video], spool=tmp_path / "spool") for _ in "12"]
+    assert [(one.delivered > 50, one.waiting) for one in results] == [(True, 0), (False, 0)]
+    assert [(one.camera, one.frames) for one in hub.result().cameras] == [("walk", walk.frames)]
+    assert score_visits(site.folder, "walk", walk.truth) == (0, 0)
+    assert site.tracks()[0].source == f"annex:{walk.video}"
+
+
+def test_the_spool_keeps_to_its_bound_and_outlasts_the_worker_and_the_matcher(
+    site, address, key, listening, background, until, matcher, tmp_path, caplog, silent_camera
+):
+    spool = tmp_path / "spool"
+    spool.mkdir()
+    with listening():  # the first start needs the hub, for its briefing
+        run_worker(address, key, spool=spool)
+    with ExitStack() as stack:
+        worker = stack.enter_context(
+            background(run_worker, address, key, [silent_camera], spool=spool, spool_megabytes=0.05)
+        )
+        witness = Witness("gate", stack.enter_context(local_line(spool)), matcher)
+        until(lambda: witness.speak() or "spool or its disk is full" in caplog.text)
+        assert sum(file.stat().st_size for file in spool.glob("spool.sqlite*")) < 400_000
+        with pytest.raises(OSError, match="Another worker"):
+            run_worker(address, key, spool=spool)
+    assert worker.result().waiting >= witness.acknowledged > 0
+    site.use_matcher(other := Matcher("whos", "l2"))
+    with listening():
+        assert run_worker(address, key, spool=spool).delivered == worker.result().waiting
+    assert witness.score(site.folder) == (set(), 0)
+    with site.reading() as gallery:
+        assert gallery.crop_vectors(1) == pytest.approx(other.describe(gallery.crops(1)))
+    with open_spool(spool, 1) as emptied:
+        assert len(emptied) == 0
+    assert b"JFIF" not in (spool / "spool.sqlite").read_bytes()
+
+
+def test_an_archive_spreads_over_dask(site, walk, tmp_path):
+    (tmp_path / "bad.mp4").write_bytes(walk.video.read_bytes() + b"0")
+    sources = [f"a={walk.video}", f"b={walk.video}", tmp_path / "bad.mp4"]
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **options) as cluster:
+        with pytest.raises(OSError, match=r"Gave up on \S+bad\.mp4"):
+            run(
+                sources,
+                site,
+                scheduler=cluster.scheduler_address,
+                on_site=lambda _: (tmp_path / "bad.mp4").write_text("no longer video"),
+            )
+        with pytest.raises(ValueError, match="is live"):
+            run(["rtsp://127.0.0.1/gate"], site, scheduler=cluster.scheduler_address)
+    assert [score_visits(site.folder, camera, walk.truth) for camera in "ab"] == [(0, 0)] * 2
