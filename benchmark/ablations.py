@@ -50,12 +50,13 @@ def run_ablations(
         )
     splits, origin = make_splits(data, options.get("partition"))
     ablated = list(ablate(data, splits))
-    runs = [run_benchmark(data, root, **options | {"rankers": "aver"})]
+    rankers = options.pop("rankers", "aver")
+    runs = [run_benchmark(data, root, **options)]
     with TemporaryDirectory() as folder:
-        file = Path(folder, origin).with_suffix(".json")
+        options["partition"] = file = Path(folder, origin).with_suffix(".json")
         for variant, its_splits in ablated:
             file.write_bytes(encode_splits(its_splits, variant.records))
-            runs.append(run_benchmark(variant, root, **options | {"partition": file}))
+            runs.append(run_benchmark(variant, root, rankers=rankers, **options))
     return Run([r for run in runs for r in run.results], [s for run in runs for s in run.skipped])
 
 

@@ -72,7 +72,7 @@ def sample_clips(
     by_camera: dict[str, list[Interval]] = defaultdict(list)
     for recording, span in placed:
         by_camera[recording.camera.casefold()].append(span)
-    shared = reduce(_overlap, map(_stretches, by_camera.values())) if placed else []
+    shared = reduce(_overlap, map(stretches, by_camera.values())) if placed else []
     clips = []
     for start in _draw_starts(shared, count, seconds, random.Random(seed)):
         for recording, (begins, ends) in placed:
@@ -101,7 +101,8 @@ def _placed(recordings: Sequence[Recording]) -> list[tuple[Recording, Interval]]
     return placed
 
 
-def _stretches(spans: Iterable[Interval]) -> list[Interval]:
+def stretches(spans: Iterable[Interval]) -> list[Interval]:
+    """The unbroken intervals that some spans of footage cover, in order."""
     joined: list[Interval] = []
     for begins, ends in sorted(spans):
         if joined and begins <= joined[-1][1] + _SEAM:

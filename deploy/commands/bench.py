@@ -172,7 +172,9 @@ def _print_scores(run: "Run") -> None:
     ablated = [one for one in run.results if one.dataset != name and not one.error]
     for label in dict.fromkeys(one.label for one in ablated):
         alike = [one for one in ablated if one.label == label]
-        rows = [[one.dataset.partition("/")[2], one.probes, *_score_cells(one)] for one in alike]
+        rows = [
+            [one.dataset.partition("/")[2], str(one.probes), *_score_cells(one)] for one in alike
+        ]
         print_table([f"{label}, by tracklet", "probes", *titles], rows)
 
 

@@ -22,7 +22,9 @@ CamerasOption = Annotated[list[str] | None, Option("--camera", help="Only these 
 ModelLabelsFlag = Annotated[
     bool, Option("--model-labels", help="Fill gaps with the linker's guesses, marked as such.")
 ]
-BlurFlag = Annotated[bool, Option("--blur-heads", help="Blur the top of every image.")]
+BlurFlag = Annotated[
+    bool, Option("--blur-heads", help="Blur the top of each image, and all of a false one.")
+]
 
 
 def export_airport(

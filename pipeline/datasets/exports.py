@@ -10,7 +10,7 @@ from pipeline import audit
 from pipeline.datasets.airport import airport_layout, write_lists
 from pipeline.datasets.card import write_card
 from pipeline.datasets.folder import replacing_export
-from pipeline.datasets.images import PAIRED, list_images
+from pipeline.datasets.images import FALSE_DETECTION, PAIRED, list_images
 from pipeline.datasets.layout import Layout
 from pipeline.datasets.manifest import write_manifest
 from pipeline.datasets.market import FOLDERS, check_place, market_layout
@@ -124,10 +124,12 @@ def _write_pictures(
     folder: Path, gallery: GalleryReader, layout: Layout, blur_heads: bool, progress: Progress
 ) -> None:
     made = None
-    for at, crop in enumerate(layout.rows["crop"]):
+    for at, row in enumerate(layout.rows):
         file = folder / layout.path(at)
         if file.parent != made:
             made = file.parent
             made.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(render(gallery.jpeg(crop), blur_heads))
+        file.write_bytes(
+            render(gallery.jpeg(row["crop"]), blur_heads, row["kind"] == FALSE_DETECTION)
+        )
         progress(at + 1, len(layout.rows))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pipeline.clips import stretches
 from pipeline.store import GalleryReader, Track
+from pipeline.store.footage import Footage
 from pipeline.truth import NOBODY
 from reid import Matcher
 from reid.persistence import Persistence, rank_persistence
@@ -78,11 +80,20 @@ class Ranking:
             score((self._distances[rows, kept] for rows, _ in self._blocks()), *labels)
         )
 
-    def persistence(self, top: int, ends: Mapping[int, float]) -> PersistenceScore | None:
-        """`ends` gives the last moment of each timeline."""
+    def persistence(self, top: int, footage: Sequence[Footage]) -> PersistenceScore | None:
+        """The clock stands still between clips, where no stranger could arrive."""
         parts = []
-        for timeline, end in ends.items():
+        for timeline in np.unique(self._timelines[self._probes]):
             here = self._timelines == timeline
+            spans = np.array(
+                stretches(
+                    (one.origin + one.since, one.origin + one.until)
+                    for one in footage
+                    if one.timeline == timeline
+                )
+            )
+            filmed = np.r_[0, np.cumsum(spans[:, 1] - spans[:, 0])].repeat(2)[1:-1]
+            arrivals, end = np.interp(self._arrivals[here], spans.ravel(), filmed), filmed[-1]
             for rows, probes in self._blocks():
                 unwatched = (
                     (self._cameras[probes, None] == self._cameras[here])
@@ -90,7 +101,7 @@ class Ranking:
                     | ~here[probes, None]
                 )
                 is_match = self._people[probes, None] == self._people[here]
-                distances, arrivals = self._distances[rows, here], self._arrivals[here]
+                distances = self._distances[rows, here]
                 part = rank_persistence(distances, is_match, arrivals, top, end, unwatched)
                 parts.append((part.seconds, part.listed, part.lasted))
         if not parts:

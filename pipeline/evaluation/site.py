@@ -116,15 +116,13 @@ def evaluate(
         people = {id: one.person for id, one in matched.items() if one.person is not None}
         described = tracks_with_crops(gallery)
         ranking = Ranking(gallery, matcher, [one for one in tracks if one.id in described], people)
-        ends: dict[int, float] = {}
-        for one in read_footage(gallery):
-            ends[one.timeline] = max(ends.get(one.timeline, 0), one.origin + one.until)
+        footage = [one for one in read_footage(gallery) if one.camera in rows]
     return Evaluation(
         cameras,
         score_tracking(all_frames) if has_trackeval() else None,
         ranking.score(),
         ranking.score(among_people=True),
-        [score for top in PERSISTENCE_RANKS if (score := ranking.persistence(top, ends))],
+        [score for top in PERSISTENCE_RANKS if (score := ranking.persistence(top, footage))],
     )
 
 

@@ -87,7 +87,7 @@ class Proposer:
                 if frozenset(map(labels.groups.leader, (a, b))) not in passed and _shown(
                     gallery, a, b
                 ):
-                    proposals.append(Proposal(*gallery.tracks_by_id([a, b]), distance))
+                    proposals.append(Proposal(gallery.track(a), gallery.track(b), distance))
             return proposals, self._progress(labels, len(pairs))
 
     def _refresh(self, gallery: GalleryReader, matcher: Matcher) -> bool:

@@ -101,3 +101,10 @@ def test_truth_that_cannot_be_right_is_refused(staged, tmp_path):
     for given, message in (["truth.txt"], "CAMERA=FILE"), (["a=1", "A=2"], "two truth files"):
         with pytest.raises(ValueError, match=message):
             parse_truth(given)
+
+
+def test_the_time_between_clips_is_not_persistence(stage):
+    script = [("gate", 0, 1), ("gate", 3, 2), ("hall", 5, 1), ("hall", 90, 2)]
+    made = stage(script, clips=[(0, 10), (90, 10)])
+    top = evaluate(made.site, made.truth).persistence[-1]
+    assert (top.probes, top.curve[10], top.curve[30]) == (2, 100, 0)  # 15 s and 10 s

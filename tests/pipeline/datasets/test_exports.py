@@ -128,15 +128,18 @@ def test_the_card_counts_what_is_there(stage, tmp_path, manifest):
 
 
 def test_blurring_takes_the_detail_from_heads_only(staged, tmp_path, manifest):
-    def detail(blur_heads):
+    def detail(blur_heads, kind="paired"):
         out = export_market(
             staged.site, tmp_path / "out", truth=staged.truth, blur_heads=blur_heads
         )
-        image = read_image(out.folder / manifest(out.folder)[0]["path"]).astype(float)
+        image = read_image(
+            out.folder / next(row["path"] for row in manifest(out.folder) if row["kind"] == kind)
+        ).astype(float)
         return [np.abs(np.diff(part, axis=1)).mean() for part in (image[:30], image[48:])]
 
     (head, body), (blurred_head, same_body) = detail(False), detail(True)
     assert blurred_head < head / 10 and same_body == pytest.approx(body, rel=0.01)
+    assert max(detail(True, "false")) < head / 10
 
 
 @pytest.mark.parametrize("export", [export_airport, export_market])
