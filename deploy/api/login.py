@@ -12,7 +12,7 @@ from deploy.api.search import PHOTO_PIXELS
 from deploy.api.shapes import Body, Name
 from pipeline import audit
 from pipeline.accounts import Account, LoginRefused, Role
-from pipeline.accounts.passwords import plain_name
+from pipeline.accounts.passwords import check_password, plain_name
 
 router = APIRouter(tags=["Login"])
 
@@ -92,18 +92,20 @@ def change_password(
     change: PasswordChange, request: Request, served: Served, account: Viewer
 ) -> None:
     """This ends the account's other sessions, and its tokens."""
+    check_password(change.new)  # first, so that a short one does not count as a failed login
     try:
-        served.accounts.log_out(_check(account.name, change.current, request, served))
+        session = _check(account.name, change.current, request, served, change.new)
     except LoginRefused:
         raise HTTPException(403, "The current password is wrong.") from None
-    served.accounts.set_password(account.name, change.new, by=account.name)
-    request.session["secret"] = served.accounts.log_in(account.name, change.new)
+    request.session["secret"] = session
 
 
-def _check(name: str, password: str, request: Request, served: ServedSite) -> str:
+def _check(
+    name: str, password: str, request: Request, served: ServedSite, new: str | None = None
+) -> str:
     with served.throttle.attempt(name, _address(request)):
         try:
-            return served.accounts.log_in(name, password)
+            return served.accounts.log_in(name, password, new)
         except LoginRefused:
             # What names no account may be a password in the wrong field.
             known = plain_name(name) in {account.name for account in served.accounts.all()}

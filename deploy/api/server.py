@@ -9,10 +9,12 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import numpy as np
 import uvicorn
 from fastapi import FastAPI
 from pydantic import ValidationError
@@ -22,6 +24,7 @@ from deploy.api.context import ServedSite
 from deploy.api.guard import LOOPBACK_NAMES
 from deploy.terminal import notify
 from pipeline.accounts import Accounts, Role, link_path
+from pipeline.photos import find_people
 from pipeline.settings.server import USUAL_PORT, ServerSettings
 from pipeline.site import Site
 
@@ -157,6 +160,9 @@ def _configure(app: FastAPI, settings: ServerSettings, folder: Path) -> uvicorn.
 
 
 def _warm_up(served: ServedSite) -> None:
-    """So that the first search is as quick as the rest. It reports any fault itself."""
-    with suppress(ValueError, OSError):
-        served.searcher.warm_up()
+    """So that the first request of each kind is as quick as the rest. It will report any fault."""
+    blank = np.zeros((128, 128, 3), np.uint8)
+    for step in (served.searcher.warm_up, partial(find_people, blank), served.proposer.propose):
+        if not served.stopping.is_set():
+            with suppress(ValueError, OSError):
+                step()

@@ -61,14 +61,6 @@ class Accounts:
             audit.record(self._site, "set role", by, name=account.name, role=account.role)
         return account
 
-    def set_password(self, name: str, password: str, by: str | None = None) -> None:
-        """This also ends the account's sessions, links and tokens."""
-        hashed = hash_password(password)
-        with transaction(self._file, writing=True) as database:
-            name = _find(database, name).name
-            _set_password(database, name, hashed)
-            audit.record(self._site, "set password", by, name=name)
-
     def remove(self, name: str, by: str | None = None) -> None:
         with transaction(self._file, writing=True) as database:
             name = _find(database, name).name
@@ -76,14 +68,17 @@ class Accounts:
             database.execute("DELETE FROM accounts WHERE name = ?", (name,))
             audit.record(self._site, "remove account", by, name=name)
 
-    def log_in(self, name: str, password: str) -> str:
-        """The secret of a new session."""
+    def log_in(self, name: str, password: str, new_password: str | None = None) -> str:
+        """The secret of a new session. A new password ends all other sessions, links and tokens."""
         name, query = plain_name(name), "SELECT max(password) FROM accounts WHERE name = ?"
         with transaction(self._file) as database:
             (hashed,) = database.execute(query, (name,)).fetchone()
         if is_password(password, hashed):
+            new = None if new_password is None else hash_password(new_password)
             with transaction(self._file, writing=True) as database:
                 if database.execute(query, (name,)).fetchone() == (hashed,):  # not changed since
+                    if new:
+                        self._set_password(database, name, new)
                     return _issue(database, "session", name)
         raise LoginRefused("The name or the password is wrong.")
 
@@ -125,8 +120,7 @@ class Accounts:
         with transaction(self._file, writing=True) as database:
             name = _link_name(database, link) or _insert(database, name, Role.ADMIN, None).name
             database.execute(f"DELETE FROM secrets WHERE {_VALID}", _valid("link", link))
-            _set_password(database, name, hashed)
-            audit.record(self._site, "set password", name, name=name)
+            self._set_password(database, name, hashed)
             return _issue(database, "session", name)
 
     def tokens(self, name: str | None = None) -> list[Token]:
@@ -164,6 +158,11 @@ class Accounts:
             database.execute(query, (secrets.token_urlsafe(),))
             return database.execute("SELECT key FROM signing").fetchone()[0]
 
+    def _set_password(self, database: Connection, name: str, hashed: str) -> None:
+        database.execute("UPDATE accounts SET password = ? WHERE name = ?", (hashed, name))
+        database.execute("DELETE FROM secrets WHERE account = ?", (name,))
+        audit.record(self._site, "set password", name)
+
 
 def link_path(secret: str) -> str:
     """What follows the console's address in a one-time link. A fragment reaches no proxy's log."""
@@ -186,11 +185,6 @@ def _insert(database: Connection, name: str, role: Role, hashed: str | None) -> 
     if not database.execute("INSERT OR IGNORE INTO accounts VALUES (?, ?, ?, ?)", row).rowcount:
         raise ValueError(f"There is an account {row[0]!r} already. Choose another name.")
     return _account(*row)
-
-
-def _set_password(database: Connection, name: str, hashed: str) -> None:
-    database.execute("UPDATE accounts SET password = ? WHERE name = ?", (hashed, name))
-    database.execute("DELETE FROM secrets WHERE account = ?", (name,))
 
 
 def _working_admins(database: Connection) -> list[str]:

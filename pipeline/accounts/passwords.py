@@ -9,8 +9,9 @@ from argon2.exceptions import VerificationError
 
 SHORTEST, LONGEST = 10, 256
 _NAME = re.compile(r"\w[\w.@+-]{0,63}")
-_HASHER = PasswordHasher()
-_HASHING = threading.Semaphore(2)  # each takes 64 MB and a core from the cameras
+# Above OWASP's minimum of 19 MiB and two passes. One lane, since the cameras need the other cores.
+_HASHER = PasswordHasher(time_cost=2, memory_cost=32 * 1024, parallelism=1)
+_HASHING = threading.Semaphore(2)
 
 
 def plain_name(name: str) -> str:
@@ -26,11 +27,15 @@ def checked_name(name: str) -> str:
     return plain_name(name)
 
 
-def hash_password(password: str) -> str:
+def check_password(password: str) -> None:
     if not SHORTEST <= len(password) <= LONGEST:
         raise ValueError(
             f"A password needs {SHORTEST} to {LONGEST} characters, not {len(password)}."
         )
+
+
+def hash_password(password: str) -> str:
+    check_password(password)
     with _HASHING:
         return _HASHER.hash(_typed(password))
 

@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pipeline.store.reader import GalleryReader
 from pipeline.store.track import NotFound
@@ -68,9 +69,9 @@ class StoredWatch:
     """Its probe; none if that is an image."""
 
 
-@dataclass(frozen=True)
-class StoredCandidate:
+class StoredCandidate(NamedTuple):
     track: int
+    person: int | None
     distance: float
     confidence: float
     arrived_at: float
@@ -110,7 +111,7 @@ def candidates(gallery: GalleryReader, watch: StoredWatch) -> list[StoredCandida
             UNION ALL SELECT id, a, same FROM pair_labels WHERE b IN probes
         ),
         latest AS (SELECT max(id), other, same FROM answers GROUP BY other)
-        SELECT track, distance, confidence, arrived_at,
+        SELECT track, person, distance, confidence, arrived_at,
             (SELECT count(*) FROM alerts WHERE alerts.track = tracks.id AND watch = :watch)
         FROM watch_candidates JOIN tracks ON tracks.id = track
         WHERE watch = :watch AND NOT hidden AND track NOT IN probes
@@ -119,7 +120,7 @@ def candidates(gallery: GalleryReader, watch: StoredWatch) -> list[StoredCandida
         """,
         {"watch": watch.id, "most": MOST_CANDIDATES},
     )
-    return [StoredCandidate(*row) for row in rows]
+    return list(map(StoredCandidate._make, rows))
 
 
 def distance_at_rank(gallery: GalleryReader, watch: int, rank: int) -> float:

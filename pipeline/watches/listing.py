@@ -98,9 +98,8 @@ def _persistence(
     gallery: GalleryReader, watch: StoredWatch, ranked: list[StoredCandidate], now: float
 ) -> float | None:
     """Tracks that were never kept as candidates were never in the top k, so they change nothing."""
-    people = people_of(gallery, [*watch.tracks, *(one.track for one in ranked)])
-    watched = {people[track] for track in watch.tracks} - {None}
-    is_match = [people[one.track] in watched if watch.tracks else one.alerts > 0 for one in ranked]
+    watched = set(people_of(gallery, watch.tracks).values()) - {None}
+    is_match = [one.person in watched if watch.tracks else one.alerts > 0 for one in ranked]
     if not any(is_match):
         return None
     distances, arrivals = zip(*((one.distance, one.arrived_at) for one in ranked), strict=True)

@@ -1,0 +1,88 @@
+"""What an open console costs a live run, with the real pages in Chromium.
+
+Live cameras fix the frame rate, so the cost shows as CPU time: the run's processes, server
+included, could handle that share fewer frames. The browser is the operator's, and is not counted.
+"""
+
+import secrets
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import psutil
+from playwright.sync_api import Page, sync_playwright
+
+from deploy.measure.live_run import program, running, streaming_site
+from deploy.measure.rtsp_server import free_port
+from pipeline.accounts import Accounts
+from pipeline.health import camera_health
+from pipeline.monitor import WATCHED_FOR
+from pipeline.site import Site
+from pipeline.video import open_source
+from pipeline.watches import add_watch
+
+PAGES = ("closed", "cameras", "gallery", "watches")
+WATCHES = 5
+PREVIEWS_END_SECONDS = WATCHED_FOR + 1
+SCREEN = {"width": 1920, "height": 1200}  # room for six previews at once
+
+
+def page_costs(video: Path, cameras: int, rounds: int) -> dict[str, dict[str, float]]:
+    """Each page is open for one length of the video in each round, so all see the same scenes."""
+    with open_source(video) as source:
+        seconds = (source.frame_count or 0) / source.fps
+    port, login = free_port(), {"name": "admin", "password": secrets.token_urlsafe()}
+    url, spent = f"http://127.0.0.1:{port}", defaultdict(list)
+    with streaming_site(video, cameras) as site:
+        Accounts(site).add(role="admin", **login)
+        with running(site, "--serve", "--port", str(port)) as run, sync_playwright() as playwright:
+            quiet = ["--disable-gpu", "--disable-quic"]
+            browser = playwright.chromium.launch(executable_path=program("chromium"), args=quiet)
+            tab = browser.new_page(viewport=SCREEN)  # type: ignore[arg-type]
+            tab.request.post(
+                f"{url}/api/login", data=login, headers={"X-Requested-With": "retrace"}
+            )
+            answers: list[str] = []
+            tab.on("response", lambda one: one.status == 200 and answers.append(one.url))
+            time.sleep(seconds)
+            for track in site.tracks()[:WATCHES]:
+                add_watch(site, track=track.id)
+            for page in PAGES * rounds:
+                _open(tab, "about:blank" if page == "closed" else f"{url}/#/{page}")
+                before = _counters(site, run, answers)
+                tab.wait_for_timeout(1000 * seconds)
+                spent[page].append(_counters(site, run, answers) - before)
+    return {page: _figures(sum(spent[page]), sum(spent["closed"])) for page in PAGES}
+
+
+def _open(tab: Page, address: str) -> None:
+    """Wait too for previews to start, or for those of the last page to end."""
+    tab.goto(address)
+    tab.wait_for_timeout(1000 * PREVIEWS_END_SECONDS)
+
+
+def _counters(site: Site, run: psutil.Popen, answers: list[str]) -> np.ndarray:
+    health = camera_health(site)
+    return np.array(
+        [
+            time.monotonic(),
+            sum(run.cpu_times()[:2]),
+            sum(sum(worker.cpu_times()[:2]) for worker in run.children(recursive=True)),
+            sum(camera.dropped + camera.skipped_detections for camera in health),
+            len(answers),
+            sum(answer.endswith("/preview") for answer in answers),
+        ]
+    )
+
+
+def _figures(spent: np.ndarray, closed: np.ndarray) -> dict[str, float]:
+    _, hub, workers, shed, requests, previews = spent / spent[0]
+    return {
+        "requests/s": requests,
+        "previews/s": previews,
+        "hub and server, cores": hub,
+        "workers, cores": workers,
+        "work shed/s": shed,  # frames and detections; unless it is 0, the cost is understated
+        "cost, %": 100 * (1 - closed[1:3].sum() / closed[0] / (hub + workers)),
+    }
