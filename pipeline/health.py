@@ -18,7 +18,8 @@ def camera_health(site: str | os.PathLike[str]) -> list[CameraHealth]:
     opened = Site(site)
     running: list[CameraHealth] = []
     with suppress(NoHub):
-        running = msgpack.decode(ask(site, "monitor", b"", reply=bytes), type=list[CameraHealth])
+        answer = ask(site, "monitor", msgpack.encode(None), reply=bytes)
+        running = msgpack.decode(answer, type=list[CameraHealth])
     cameras = {health.camera.casefold(): health for health in [*_stopped(opened), *running]}
     return [health for _, health in sorted(cameras.items())]
 

@@ -96,10 +96,10 @@ class Monitor:
         return [_current(known) for _, known in sorted(self._known.copy().items())]
 
     def answer(self, question: bytes) -> bytes:
-        """For `pipeline.control.ask`: the named camera's snapshot, or with no name the health."""
-        if not question:
+        """For `pipeline.control.ask`: a camera's name gets its snapshot, and None the health."""
+        if (camera := msgpack.decode(question, type=str | None)) is None:
             return msgpack.encode(self.health())
-        if (known := self._known.get(question.decode())) is None:
+        if (known := self._known.get(camera)) is None:
             return msgpack.encode(None)
         if _since(known.asked_at) > WATCHED_FOR or _current(known).state in ("down", "silent"):
             known.snapshot = None

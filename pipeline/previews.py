@@ -25,14 +25,13 @@ def preview(site: str | os.PathLike[str], camera: str) -> bytes | None:
     It is None while the camera gives no frames, and for up to a second after the first request.
     """
     try:
-        answer = ask(site, "monitor", camera.encode(), reply=bytes) if camera else None
+        answer = ask(site, "monitor", msgpack.encode(camera), reply=bytes)
     except NoHub:
         return None
-    snapshot = msgpack.decode(answer, type=Snapshot | None) if answer else None
-    if snapshot is None or not snapshot.boxes:
-        return snapshot and snapshot.jpeg
+    if (snapshot := msgpack.decode(answer, type=Snapshot | None)) is None:
+        return None
     canvas = cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
-    if canvas is None:
+    if canvas is None:  # a faulty worker's
         return None
     with Site(site).reading() as gallery:
         for tracklet, box in snapshot.boxes.items():

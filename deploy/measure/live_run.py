@@ -26,7 +26,7 @@ def streaming_site(video: Path, cameras: int, folder: Path | None = None) -> Ite
     names = [f"camera{number}" for number in range(1, cameras + 1)]
     with (
         tempfile.TemporaryDirectory() as temporary,
-        RtspServer(_program("mediamtx"), _program("ffmpeg")) as server,
+        RtspServer(program("mediamtx"), _program("ffmpeg")) as server,
     ):
         site = Site.create(folder or Path(temporary, "site"))
         server.publish(video, names)
@@ -66,7 +66,7 @@ def wait(run: psutil.Popen, seconds: float, meanwhile: Callable[[], None]) -> No
         time.sleep(POLL_EVERY)
 
 
-def _program(name: str) -> str:
+def program(name: str) -> str:
     found = shutil.which(name, path=Path(sys.prefix, "programs", "bin")) or shutil.which(name)
     if not found:
         raise FileNotFoundError(f"{name} is not on the PATH. conda-forge has it.")

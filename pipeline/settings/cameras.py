@@ -27,7 +27,7 @@ def _as_polygon(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
 def _as_moment(given: object) -> datetime:
     if isinstance(moment := parse_when(str(given)), datetime):
         return moment
-    raise ValueError(f"{given} has no date; write it as in 2027-01-04 09:30:00")
+    raise ValueError(f"{str(given)!r} has no date; write it as in 2027-01-04 09:30:00")
 
 
 Moment = Annotated[datetime, BeforeValidator(_as_moment)]

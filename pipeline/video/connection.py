@@ -117,6 +117,7 @@ def _open(source: str, settings: "CameraSettings") -> InputContainer:
     options = {
         "timeout": str(round(settings.timeout * 1e6)),
         "fflags": "-genpts",  # it holds packets back
+        "fpsprobesize": "0",  # and so does guessing the frame rate
     }
     if url.startswith(("rtsps", "https")):
         options["tls_verify"] = str(int(settings.verify_certificate))

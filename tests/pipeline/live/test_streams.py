@@ -1,5 +1,6 @@
 """HTTP cameras, and what a worker makes of their frames."""
 
+import io
 import ssl
 import subprocess
 import time
@@ -123,6 +124,46 @@ def test_a_stream_that_cannot_be_decoded_is_named(camera, follow, until, monkeyp
     assert not worker.recordings
 
 
+def encoded(form, codec, size):
+    """Sixty frames of video with B-frames, as a camera would send it."""
+    sent = io.BytesIO()
+    options = {"mp4": {"movflags": "frag_every_frame+empty_moov"}, "matroska": {"live": "1"}}
+    with av.open(sent, "w", form, container_options=options.get(form)) as container:
+        stream = container.add_stream(
+            codec, 25, {"x265-params": "log-level=none"} if "5" in codec else {}
+        )
+        stream.codec_context.width, stream.codec_context.height = size
+        for shade in range(60):
+            pixels = np.full((*size[::-1], 3), 4 * shade, np.uint8)
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels)))
+        container.mux(stream.encode())
+    return sent.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("form", "codec", "sizes"),
+    [
+        ("mpegts", "libx264", [(160, 96), (320, 192)]),
+        ("mpegts", "libx265", [(160, 96)]),
+        ("flv", "libx264", [(160, 96)]),
+        ("matroska", "libx264", [(160, 96)]),
+        ("mp4", "libx264", [(160, 96)]),
+    ],
+)
+def test_compressed_video_comes_over_http(form, codec, sizes, tcp_server, follow, until):
+    video = b"".join(encoded(form, codec, size) for size in sizes)
+
+    def handle(connection, done):
+        connection.recv(4096)
+        connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n" + video)
+        done.wait()
+
+    worker = follow(gate=f"http://127.0.0.1:{tcp_server(handle)}/live")
+    until(lambda: worker["gate"].frames > 60 * len(sizes) - 10)
+    assert (worker["gate"].width, worker["gate"].height) == sizes[-1]
+    assert (len(worker.recordings), worker["gate"].error) == (len(sizes), None)
+
+
 def test_a_file_on_a_web_server_is_refused_rather_than_read_for_ever(tcp_server):
     jpeg = cv2.imencode(".jpg", np.zeros((48, 64, 3), np.uint8))[1].tobytes()
 
@@ -188,7 +229,7 @@ def test_certificates_are_checked(
 
 def test_pictures_are_made_only_while_someone_asks(camera, follow, until, monkeypatch):
     def ask():
-        return msgpack.decode(worker.monitor.answer(b"gate"), type=Snapshot | None)
+        return msgpack.decode(worker.monitor.answer(msgpack.encode("gate")), type=Snapshot | None)
 
     worker = follow(gate=camera(lambda number: (1280, 720), fps=10), lobby=camera())
     until(lambda: worker["gate"].people)
