@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 
 from deploy.measure.rtsp_server import RtspServer
+from deploy.terminal import print_json, print_table
 from pipeline.health import camera_health
 from pipeline.site import Site
 
@@ -26,7 +27,7 @@ def streaming_site(video: Path, cameras: int, folder: Path | None = None) -> Ite
     names = [f"camera{number}" for number in range(1, cameras + 1)]
     with (
         tempfile.TemporaryDirectory() as temporary,
-        RtspServer(program("mediamtx"), _program("ffmpeg")) as server,
+        RtspServer(program("mediamtx"), program("ffmpeg")) as server,
     ):
         site = Site.create(folder or Path(temporary, "site"))
         server.publish(video, names)
@@ -71,3 +72,11 @@ def program(name: str) -> str:
     if not found:
         raise FileNotFoundError(f"{name} is not on the PATH. conda-forge has it.")
     return found
+
+
+def print_figures(figures: dict, as_json: bool) -> None:
+    if as_json:
+        print_json(figures)
+        return
+    rows = [(key, round(one, 2) if isinstance(one, float) else one) for key, one in figures.items()]
+    print_table(["Figure", "Value"], rows)

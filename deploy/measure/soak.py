@@ -15,9 +15,9 @@ import numpy as np
 import psutil
 import typer
 
-from deploy.measure.live_run import running, streaming_site, wait
+from deploy.measure.live_run import print_figures, running, streaming_site, wait
 from deploy.measure.sightings import Sightings
-from deploy.terminal import JsonFlag, notify, print_json, print_table
+from deploy.terminal import JsonFlag, notify
 from pipeline.health import CameraHealth, camera_health
 from pipeline.site import Site
 from pipeline.video import open_source
@@ -133,11 +133,7 @@ def main(
         figures = soak(video, minutes, cameras, site)
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
-    if as_json:
-        print_json(figures)
-        return
-    rows = [(key, round(one, 2) if isinstance(one, float) else one) for key, one in figures.items()]
-    print_table(["Figure", "Value"], rows)
+    print_figures(figures, as_json)
 
 
 if __name__ == "__main__":
