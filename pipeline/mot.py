@@ -16,6 +16,7 @@ _FORM = "frame,id,left,top,width,height[,score]"
 _LINE = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.6g,-1,-1,-1\n"
 _LINES_AT_ONCE = 10_000
 _NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
+_SPREADSHEET_ERROR = re.compile(r"#(?=([A-Z/0]+[!?]|N/A)[,;|\t])")  # #REF! starts no comment
 # For each column, what headers call it (letters and digits only), the likeliest first.
 _TITLES = (
     ("frame", "frameid", "framenumber", "frameno"),
@@ -40,6 +41,7 @@ def read_mot(path: str | os.PathLike[str]) -> Rows:
         text = Path(path).read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from None
+    text = _SPREADSHEET_ERROR.sub("", text)
     lines = text.replace('"', "").replace("\N{MINUS SIGN}", "-").split("\n")
     filled = [at for at, line in enumerate(lines) if line.lstrip(",;| \t\xa0")[:1] not in "#"]
     start = next((count for count, at in enumerate(filled) if _is_row(lines[at])), len(filled))
@@ -49,8 +51,7 @@ def read_mot(path: str | os.PathLike[str]) -> Rows:
         if filled and _named_columns(header, path) is None:
             raise ValueError(f"{path} holds no rows of {_FORM}. Give a MOTChallenge file.")
         return np.empty((0, 7))
-    first = lines[body[0]]
-    columns = _named_columns(header, path) or _leading_columns(first)
+    columns = _named_columns(header, path) or _leading_columns([lines[at] for at in body[:10]])
     rows = np.ones((len(body), 7))
     for at in range(0, len(body), _LINES_AT_ONCE):
         chosen = body[at : at + _LINES_AT_ONCE]
@@ -97,9 +98,10 @@ def _is_row(line: str) -> bool:
     return numbers >= 2 and 2 * numbers > len(fields)
 
 
-def _leading_columns(row: str) -> list[int]:
-    fields = _fields(row)
-    first = next(at for at, field in enumerate(fields) if field)
+def _leading_columns(rows: list[str]) -> list[int]:
+    """The columns after any empty ones, which must be empty in all these rows."""
+    fields = _fields(rows[0])
+    first = min(next((at for at, one in enumerate(_fields(row)) if one), 0) for row in rows)
     return list(range(first, first + (7 if any(fields[first + 6 : first + 7]) else 6)))
 
 
