@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import reduce
+from itertools import pairwise
 
 from pipeline.recordings import Recording
 
@@ -28,11 +29,10 @@ def with_start_times(recordings: Sequence[Recording]) -> list[Recording]:
     """
     dated = [replace(one, started_at=one.start_time()) for one in recordings]
     read = [new for new, old in zip(dated, recordings, strict=True) if new != old]
-    undated = [one for one in dated if one.started_at is None]
-    if read and undated:
+    if read and (doubt := _doubt(read, dated)):
         log.warning(
-            f"{read[0].source} states a start time but {undated[0].source} does not, so they are "
-            "taken to start together. If they did not, set each camera's start."
+            f"{doubt}, so the files' start times are not used and the cameras are taken to start "
+            "together. If they did not, set each camera's start."
         )
         return list(recordings)
     if len({one.camera for one in read}) > 1 and len({one.started_at for one in read}) > 1:
@@ -80,6 +80,17 @@ def sample_clips(
             if (duration := round(until - since, 3)) > 0:
                 clips.append(replace(recording, offset=round(since - begins, 3), duration=duration))
     return clips
+
+
+def _doubt(read: list[Recording], dated: list[Recording]) -> str | None:
+    """Why the times that were `read` from metadata are not to be believed, if they are not."""
+    if undated := [one for one in dated if one.started_at is None]:
+        return f"{read[0].source} states a start time but {undated[0].source} does not"
+    for one, following in pairwise(sorted(read, key=lambda one: (one.camera, one.started_at))):
+        apart = (following.started_at or 0) - (one.started_at or 0)
+        if one.camera == following.camera and apart < one.source_seconds() / 2:
+            return f"{one.source} and {following.source} claim the same time in one camera"
+    return None
 
 
 def _placed(recordings: Sequence[Recording]) -> list[tuple[Recording, Interval]]:

@@ -56,3 +56,11 @@ def test_one_stray_date_does_not_part_cameras(monkeypatch, caplog):
     assert "taken to start together" in caplog.text
     assert [one.started_at for one in with_start_times([a, b])] == [1e9, 1e9 + 60]
     assert "Start times from the files" in caplog.text
+
+
+def test_one_camera_cannot_film_two_files_at_once(monkeypatch):
+    stated = {"600-a": 1e9, "600-exported-next": 1e9 + 15, "600-filmed-next": 1e9 + 599}
+    monkeypatch.setattr(Recording, "start_time", lambda self: stated[self.source])
+    first, exported, filmed = (Recording("gate", name) for name in stated)
+    assert with_start_times([first, exported]) == [first, exported]
+    assert with_start_times([first, filmed])[1].started_at == 1e9 + 599
