@@ -95,7 +95,7 @@ class Desk:
 
     def fileno(self) -> int:
         """Readable when `serve` has something to do."""
-        return self._selector.fileno()  # type: ignore[attr-defined]
+        return self._selector.fileno()
 
     def serve(self) -> None:
         for key, _ in self._selector.select(0):

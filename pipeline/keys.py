@@ -159,7 +159,7 @@ def guarded_socket(
                     socket.bind(address)
                 except zmq.ZMQError as error:
                     raise OSError(
-                        f"Cannot listen on {address}: {zmq.strerror(error.errno)}. "
+                        f"Cannot listen on {address}: {zmq.strerror(error.errno or 0)}. "
                         "Give a free port, and an IP address of this machine."
                     ) from None
                 yield socket

@@ -74,8 +74,9 @@ class Service:
         briefing = make_briefing(site, settings) if listen else None
         self._reception = Reception(self._hub, monitor, briefing, frozenset(own))
         change = partial(apply_change, gallery, site)
-        topics = {"hello": lambda: None, "change": change, "monitor": monitor.answer}
-        self._desk = stack.enter_context(answering(site, topics))
+        self._desk = stack.enter_context(
+            answering(site, {"hello": lambda: None, "change": change, "monitor": monitor.answer})
+        )
 
     def see_through(
         self,

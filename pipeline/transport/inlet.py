@@ -47,7 +47,7 @@ class Inlet:
         while size < MAX_MESSAGE_BYTES and time.monotonic() < until and self.socket.poll(0):
             route, *frames = self.socket.recv_multipart(copy=False)
             size += len(frames[0])
-            worker = self._allowed and self._allowed.get(str(frames[0].get("User-Id")))
+            worker = self._allowed.get(str(frames[0].get("User-Id"))) if self._allowed else None
             peer = Peer(route.bytes, worker)
             if self._allowed and not worker:
                 self.reply(peer, Refusal("The hub no longer allows this key."))
@@ -79,7 +79,8 @@ class Inlet:
 @contextmanager
 def local_inlet(folder: str | os.PathLike[str]) -> Iterator[Inlet]:
     """For this machine's workers, inside the folder's `socket_folder`."""
-    with zmq.Context.instance().socket(zmq.ROUTER) as socket:
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.ROUTER)
+    with socket:
         for option, value in (_LIMITS | {zmq.LINGER: 0}).items():
             socket.setsockopt(option, value)
         with short_name(socket_path(folder, "batches")) as name:

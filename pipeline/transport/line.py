@@ -105,7 +105,8 @@ class Line:
 @contextmanager
 def open_line(address: str, key: "WorkerKey | None" = None) -> Iterator[Line]:
     """To a ZeroMQ address, where the hub need not be listening yet."""
-    with zmq.Context.instance().socket(zmq.DEALER) as socket:
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+    with socket:
         # With IMMEDIATE, a lost connection takes its queue along, so nothing stale is sent.
         options = {zmq.LINGER: 0, zmq.IMMEDIATE: 1, zmq.MAXMSGSIZE: MAX_BRIEFING_BYTES}
         options |= {zmq.SNDHWM: 16, zmq.RECONNECT_IVL_MAX: 2000, zmq.IPV6: "[" in address}

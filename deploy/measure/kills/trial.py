@@ -112,7 +112,9 @@ class _Trial:
 
     def play_round(self, camera: str, remote: bool, count: int, progress: Progress) -> None:
         source, self._seen = [f"{camera}={self._video}"], Counter()
-        programs = {"hub": partial(run, [] if remote else source, self._site, listen=self._address)}
+        programs: dict[str, Callable[..., object]] = {
+            "hub": partial(run, [] if remote else source, self._site, listen=self._address)
+        }
         if remote:
             options: dict[str, Any] = {"spool": self._spool, "spool_megabytes": 0.2}
             programs["worker"] = partial(run_worker, self._address, self._key, source, **options)

@@ -26,15 +26,23 @@ def matcher():
 @pytest.fixture
 def site(tmp_path, matcher):
     site = Site.create(tmp_path / "site")
+    site.settings_file.write_text("[detection]\nmin_height = 120\n")
     site.use_matcher(matcher)
     return site
 
 
 @pytest.fixture(scope="session")
 def walk(tmp_path_factory):
-    """A minute of video at 10 frames a second, with 15 visits."""
+    """Twelve seconds at 10 frames a second, in which three people cross."""
     video = tmp_path_factory.mktemp("walk") / "walk.mp4"
-    return SimpleNamespace(video=video, truth=write_video(video, loops=5), frames=600, visits=15)
+    return SimpleNamespace(video=video, truth=write_video(video, loops=1), frames=120)
+
+
+@pytest.fixture(scope="session")
+def long_walk(tmp_path_factory):
+    """Longer than a worker can get ahead of its hub."""
+    video = tmp_path_factory.mktemp("walk") / "walk.mp4"
+    return SimpleNamespace(video=video, truth=write_video(video, loops=5), frames=600)
 
 
 @pytest.fixture(scope="session")

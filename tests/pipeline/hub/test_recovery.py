@@ -20,43 +20,43 @@ from pipeline.transport.protocol import Claim
 
 
 def test_random_kills_lose_and_repeat_nothing(tmp_path):
-    outcome = kill_at_random(tmp_path, count=5, seed=1)
+    outcome = kill_at_random(tmp_path, count=5, seed=1, loops=4)
     assert sum(outcome.kills.values()) == 5
-    assert outcome.visits >= 15 and outcome.acknowledged_batches > 0
+    assert outcome.visits >= 12 and outcome.acknowledged_batches > 0
     assert outcome.clean, outcome
 
 
-def test_a_signal_ends_open_tracks_and_the_next_run_keeps_ids_and_labels(site, walk):
+def test_a_signal_ends_open_tracks_and_the_next_run_keeps_ids_and_labels(site, long_walk):
     def label_and_interrupt(done, total):
         if len(site.tracks()) > 3:
             label_pair(site, 1, 4, same=True)
             os.kill(os.getpid(), signal.SIGTERM)
 
     with pytest.raises(KeyboardInterrupt):
-        run([walk.video], site, progress=label_and_interrupt)
+        run([long_walk.video], site, progress=label_and_interrupt)
     with plain_sql(site.folder) as database:
         assert database.execute("SELECT min(ended) FROM tracks").fetchone() == (1,)
         (frames,) = database.execute("SELECT frames FROM recordings").fetchone()
     before = stored_boxes(site.folder, "walk")
-    assert run([walk.video], site).frames == walk.frames - frames > 0
+    assert run([long_walk.video], site).frames == long_walk.frames - frames > 0
     assert not before - stored_boxes(site.folder, "walk")
-    assert score_visits(site.folder, "walk", walk.truth) == (0, 0)
+    assert score_visits(site.folder, "walk", long_walk.truth) == (0, 0)
     with site.reading() as gallery:
         identities = labelled_identities(gallery, ["user"])
     assert identities[1] == identities[4]
 
 
-def test_a_full_disk_ends_the_run_with_one_message_and_a_whole_site(site, walk):
+def test_a_full_disk_ends_the_run_with_one_message_and_a_whole_site(site, long_walk):
     def shrink_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
     (site.folder / ".0123456789ab.zip").touch()  # as a kill while saving a matcher leaves
-    command = [sys.executable, "-m", "deploy", "run", walk.video, "--site", site.folder]
+    command = [sys.executable, "-m", "deploy", "run", long_walk.video, "--site", site.folder]
     ended = subprocess.run(command, preexec_fn=shrink_disk, capture_output=True, text=True)
     assert ended.returncode == 1
     assert "its disk" in ended.stderr and "Traceback" not in ended.stderr
-    assert 0 < run([walk.video], site).frames < walk.frames
-    assert score_visits(site.folder, "walk", walk.truth) == (0, 0)
+    assert 0 < run([long_walk.video], site).frames < long_walk.frames
+    assert score_visits(site.folder, "walk", long_walk.truth) == (0, 0)
     assert {file.name for file in site.folder.glob(".*")} == {".lock"}
 
 

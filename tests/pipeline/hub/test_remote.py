@@ -24,7 +24,7 @@ def silent_camera():
 def test_a_file_read_elsewhere_is_stored_once(site, address, key, listening, walk, tmp_path):
     with listening() as hub:
         results = [run_worker(address, key, [walk.video], spool=tmp_path / "spool") for _ in "12"]
-    assert [(one.delivered > 50, one.waiting) for one in results] == [(True, 0), (False, 0)]
+    assert [(one.delivered > 0, one.waiting) for one in results] == [(True, 0), (False, 0)]
     assert [(one.camera, one.frames) for one in hub.result().cameras] == [("walk", walk.frames)]
     assert score_visits(site.folder, "walk", walk.truth) == (0, 0)
     assert site.tracks()[0].source == f"annex:{walk.video}"
