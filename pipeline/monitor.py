@@ -140,6 +140,6 @@ def _log_change(known: _Known, before: CameraHealth) -> None:
     if now.dropped > before.dropped and _since(known.warned_at) > OVERLOAD_WARNING_EVERY:
         known.warned_at = time.monotonic()
         log.warning(
-            f"Camera {now.camera} is dropping frames ({now.dropped} so far). If that goes on, "
-            "raise its min_height, give it a region, or run fewer cameras on its machine."
+            f"Camera {now.camera} is dropping frames ({now.dropped} so far). If that goes on, and "
+            "the hub is in reach, raise its min_height or run fewer cameras on its machine."
         )

@@ -20,10 +20,12 @@ class Sightings:
     """Notes when a reader can first see each track with a crop.
 
     Attributes:
+        searchable_at: For each track, that Unix time.
         delays: For each track, the seconds since its first frame arrived at the worker.
     """
 
     def __init__(self, site: Site) -> None:
+        self.searchable_at: dict[int, float] = {}
         self.delays: dict[int, float] = {}
         self._site, self._searcher = site, Searcher(site)
         self._searches: list[tuple[bool, float]] = []
@@ -34,6 +36,7 @@ class Sightings:
             rows = gallery.database.execute(_SEARCHABLE).fetchall()
         now = time.time()
         for track, appeared_at in rows:
+            self.searchable_at.setdefault(track, now)
             self.delays.setdefault(track, now - appeared_at)
 
     def try_a_search(self) -> None:
@@ -53,14 +56,23 @@ class Sightings:
     def figures(self) -> dict:
         if not self._searches:
             return {"tracks": len(self.delays)}
-        delays = np.array(list(self.delays.values()))
         found, seconds = zip(*self._searches, strict=True)
         return {
-            "tracks": len(delays),
-            "searchable_median_s": float(np.median(delays)),
-            "searchable_99th_percentile_s": float(np.percentile(delays, 99)),
-            "searchable_longest_s": float(delays.max()),
-            "searchable_within_3_s_percent": 100 * float(np.mean(delays <= TARGET_SECONDS)),
+            "tracks": len(self.delays),
+            **delay_figures("from_track_start", list(self.delays.values())),
             "searches_that_found_the_newest": f"{sum(found)} of {len(found)}",
             "search_median_s": float(np.median(seconds)),
         }
+
+
+def delay_figures(name: str, delays: list[float]) -> dict:
+    """Seconds until searchable. An infinite delay counts as a miss, and has no part in the rest."""
+    seconds = np.array(delays)
+    if not len(found := seconds[np.isfinite(seconds)]):
+        return {}
+    return {
+        f"{name}_within_3_s_percent": 100 * float(np.mean(seconds <= TARGET_SECONDS)),
+        f"{name}_median_s": float(np.median(found)),
+        f"{name}_99th_percentile_s": float(np.percentile(found, 99)),
+        f"{name}_longest_s": float(found.max()),
+    }

@@ -15,10 +15,12 @@ import numpy as np
 import psutil
 import typer
 
+from deploy.measure.appearances import LoopedTruth
 from deploy.measure.live_run import print_figures, running, streaming_site, wait
-from deploy.measure.sightings import Sightings
+from deploy.measure.sightings import Sightings, delay_figures
 from deploy.terminal import JsonFlag, notify
 from pipeline.health import CameraHealth, camera_health
+from pipeline.mot import read_mot
 from pipeline.site import Site
 from pipeline.video import open_source
 
@@ -36,15 +38,26 @@ class Sample:
     site_bytes: int
 
 
-def soak(video: Path, minutes: float = 30, cameras: int = 6, folder: Path | None = None) -> dict:
+def soak(
+    video: Path,
+    minutes: float = 30,
+    cameras: int = 6,
+    folder: Path | None = None,
+    truth: Path | None = None,
+) -> dict:
     """Run for that long, into a new site in `folder` or a temporary one, and return the figures."""
     with open_source(video) as source:
-        fps = source.fps
+        fps, length = source.fps, source.frame_count or 1
+    looped = LoopedTruth(read_mot(truth), length, fps) if truth else None
     with streaming_site(video, cameras, folder) as site:
         sightings = Sightings(site)
         with running(site, meanwhile=sightings.poll) as run:
             samples = list(_watch(site, run, sightings, 60 * minutes))
-    return {**_frames(samples, fps), **sightings.figures(), **_costs(samples)}
+        figures = _frames(samples, fps) | sightings.figures()
+        if looped and (delays := looped.delays(site, sightings.searchable_at)):
+            figures |= delay_figures("from_first_true_box", delays)
+            figures["never_tracked_percent"] = 100 * float(np.isinf(delays).mean())
+    return figures | _costs(samples)
 
 
 def _watch(site: Site, run: psutil.Popen, sightings: Sightings, seconds: float) -> Iterator[Sample]:
@@ -126,11 +139,12 @@ def main(
     minutes: Annotated[float, typer.Option(min=0.1)] = 30,
     cameras: Annotated[int, typer.Option(min=1)] = 6,
     site: Annotated[Path | None, typer.Option(help="A new folder to keep the site in.")] = None,
+    truth: Annotated[Path | None, typer.Option(help="The video's MOTChallenge boxes.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Measure a live run: frames dropped, lag, the time until people are searchable, memory."""
     try:
-        figures = soak(video, minutes, cameras, site)
+        figures = soak(video, minutes, cameras, site, truth)
     except (ValueError, OSError) as error:
         sys.exit(f"Error: {error}")
     print_figures(figures, as_json)
