@@ -84,7 +84,7 @@ class Photo(BaseModel):
 def search(query: Search, served: Served, account: Viewer) -> Matches:
     """Rank the gallery against a probe. It goes into the audit log."""
     times = {"since": parse_when(query.since), "until": parse_when(query.until, end=True)}
-    arguments = query.arguments() | times | {"direction": query.direction or None}
+    arguments: dict[str, Any] = query.arguments() | times | {"direction": query.direction or None}
     found = served.searcher.search(**arguments, account=account.name)
     with served.site.reading() as gallery:
         matches = [MatchOut(**fields) for fields in with_shown_tracks(gallery, found)]

@@ -113,9 +113,8 @@ def _listen(settings: ServerSettings) -> socket.socket:
     except OSError as error:
         if error.errno == errno.EADDRINUSE and settings.port is None and not settings.url:
             return _listen(settings.model_copy(update={"port": 0}))
-        reason = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
         raise OSError(
-            f"Cannot listen on {host} port {port}: {reason}. Choose another --port or --host."
+            f"Cannot listen on {host} port {port}: {error.strerror}. Give another --port or --host."
         ) from None
     # Connections inherit this. Without it, each answer waits 40 ms between its head and its body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)

@@ -56,7 +56,8 @@ def show_tracks(gallery: GalleryReader, tracks: Sequence[Track]) -> list[TrackOu
     named = names(gallery, {track.person for track in tracks})
     return [
         TrackOut(
-            **vars(track) | {"source": PurePath(track.source).name},
+            **{key: value for key, value in vars(track).items() if key != "source"},
+            source=PurePath(track.source).name,
             started_at=track.started_at,
             person_name=named.get(track.person or 0, UNNAMED)[0],
             crops=gallery.crop_ids(track.id),

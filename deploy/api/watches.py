@@ -147,4 +147,6 @@ def _alerts(served: ServedSite, **query: Any) -> list[Alert]:
 
 
 def _show(gallery: GalleryReader, watch: watches.Watch) -> WatchOut:
-    return WatchOut(**vars(watch) | {"shortlist": with_shown_tracks(gallery, watch.shortlist)})
+    return WatchOut.model_validate(
+        vars(watch) | {"shortlist": with_shown_tracks(gallery, watch.shortlist)}
+    )

@@ -6,12 +6,11 @@ included, could handle that share fewer frames. The browser is the operator's, a
 
 import secrets
 import time
-from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import psutil
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, Response, sync_playwright
 
 from deploy.measure.live_run import program, running, streaming_site
 from deploy.measure.rtsp_server import free_port
@@ -33,7 +32,7 @@ def page_costs(video: Path, cameras: int, rounds: int) -> dict[str, dict[str, fl
     with open_source(video) as source:
         seconds = (source.frame_count or 0) / source.fps
     port, login = free_port(), {"name": "admin", "password": secrets.token_urlsafe()}
-    url, spent = f"http://127.0.0.1:{port}", defaultdict(list)
+    url, spent = f"http://127.0.0.1:{port}", {page: np.zeros(6) for page in PAGES}
     with streaming_site(video, cameras) as site:
         Accounts(site).add(role="admin", **login)
         with running(site, "--serve", "--port", str(port)) as run, sync_playwright() as playwright:
@@ -43,8 +42,8 @@ def page_costs(video: Path, cameras: int, rounds: int) -> dict[str, dict[str, fl
             tab.request.post(
                 f"{url}/api/login", data=login, headers={"X-Requested-With": "retrace"}
             )
-            answers: list[str] = []
-            tab.on("response", lambda one: one.status == 200 and answers.append(one.url))
+            answers: list[Response] = []
+            tab.on("response", lambda answer: answers.append(answer))
             time.sleep(seconds)
             for track in site.tracks()[:WATCHES]:
                 add_watch(site, track=track.id)
@@ -52,8 +51,8 @@ def page_costs(video: Path, cameras: int, rounds: int) -> dict[str, dict[str, fl
                 _open(tab, "about:blank" if page == "closed" else f"{url}/#/{page}")
                 before = _counters(site, run, answers)
                 tab.wait_for_timeout(1000 * seconds)
-                spent[page].append(_counters(site, run, answers) - before)
-    return {page: _figures(sum(spent[page]), sum(spent["closed"])) for page in PAGES}
+                spent[page] += _counters(site, run, answers) - before
+    return {page: _figures(spent[page], spent["closed"]) for page in PAGES}
 
 
 def _open(tab: Page, address: str) -> None:
@@ -62,7 +61,7 @@ def _open(tab: Page, address: str) -> None:
     tab.wait_for_timeout(1000 * PREVIEWS_END_SECONDS)
 
 
-def _counters(site: Site, run: psutil.Popen, answers: list[str]) -> np.ndarray:
+def _counters(site: Site, run: psutil.Popen, answers: list[Response]) -> np.ndarray:
     health = camera_health(site)
     return np.array(
         [
@@ -71,7 +70,7 @@ def _counters(site: Site, run: psutil.Popen, answers: list[str]) -> np.ndarray:
             sum(sum(worker.cpu_times()[:2]) for worker in run.children(recursive=True)),
             sum(camera.dropped + camera.skipped_detections for camera in health),
             len(answers),
-            sum(answer.endswith("/preview") for answer in answers),
+            sum(answer.url.endswith("/preview") and answer.status == 200 for answer in answers),
         ]
     )
 

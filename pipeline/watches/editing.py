@@ -16,7 +16,7 @@ from pipeline.store import GalleryWriter, TrackFilter
 from pipeline.store.people import UNNAMED, names, tracks_of
 from pipeline.store.watches import stored_watch, stored_watches
 
-MOST_WATCHES, LARGEST_TOP = 200, 100
+MOST_WATCHES, LARGEST_TOP = 100, 100
 PROBE_TRACKS = 8  # of a person's, the latest
 
 

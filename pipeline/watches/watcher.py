@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,17 @@ from pipeline.store.people import IN_LIST, as_list
 from pipeline.store.watches import StoredWatch, distance_at_rank, probe_jpeg, stored_watches
 from pipeline.watches.events import Event, latest_event, read_events
 from reid import Matcher
+from reid.calibration import Calibration
 
 RESERVE = 50  # ranks kept below the top k, which move up when a listed track worsens or goes
 STRANGERS = 100  # confidence is the chance that none of this many strangers comes as near
 RECENTRE_EVERY = 20  # updates; the cameras' means move slowly
+
+
+class _Score(NamedTuple):
+    track: int
+    distance: float
+    confidence: float
 
 
 class Watcher:
@@ -37,23 +45,36 @@ class Watcher:
             return []
         self._refresh_probes(gallery, watches, news)
         watches = [watch for watch in watches if watch.id in self._probes]
-        tracks, cameras = _comparable(gallery, news)
-        if not (watches and len(tracks)):
+        cameras = _comparable(gallery, news)
+        if not (watches and cameras):
             return []
-        probes = np.array([self._probes[watch.id] for watch in watches])
-        distances = self._matcher.compare(probes, gallery.centred_vectors(tracks.tolist()))
-        calibration = people.calibration(gallery, self._matcher)
+        calibration, latest = people.calibration(gallery, self._matcher), latest_event(gallery)
         threshold = calibration.threshold(self._false_alarm_rate, 1)
-        latest = latest_event(gallery)
-        for watch, row in zip(watches, distances, strict=True):
+        all_scores = self._score(gallery, calibration, watches, list(cameras))
+        for watch, scores in zip(watches, all_scores, strict=True):
             if watch.fingerprint != self._fingerprint:
-                self._score_again(gallery, watch)
-            wanted = ~np.isin(tracks, watch.tracks)
-            if watch.cameras:
-                wanted &= np.isin(cameras, watch.cameras)
-            confidences = calibration.confidence(row, STRANGERS)
-            _record(gallery, watch, tracks[wanted], row[wanted], confidences[wanted], threshold)
+                self._score_again(gallery, calibration, watch)
+            wanted = [
+                score
+                for score in scores
+                if score.track not in watch.tracks
+                and (not watch.cameras or cameras[score.track] in watch.cameras)
+            ]
+            _record(gallery, watch, wanted, threshold)
         return read_events(gallery, after=latest)
+
+    def _score(
+        self,
+        gallery: GalleryWriter,
+        calibration: Calibration,
+        watches: list[StoredWatch],
+        tracks: list[int],
+    ) -> list[list[_Score]]:
+        probes = np.array([self._probes[watch.id] for watch in watches])
+        distances = self._matcher.compare(probes, gallery.centred_vectors(tracks))
+        confidences = calibration.confidence(distances, STRANGERS)
+        rows = zip(distances.tolist(), confidences.tolist(), strict=True)
+        return [list(map(_Score, tracks, *row)) for row in rows]
 
     def _refresh_probes(
         self, gallery: GalleryWriter, watches: list[StoredWatch], changed: set[int]
@@ -77,42 +98,33 @@ class Watcher:
             return self._described[watch.id]
         return self._matcher.describe([decode_crop(probe_jpeg(gallery, watch.id))])
 
-    def _score_again(self, gallery: GalleryWriter, watch: StoredWatch) -> None:
+    def _score_again(
+        self, gallery: GalleryWriter, calibration: Calibration, watch: StoredWatch
+    ) -> None:
         """Distances from another matcher cannot be ranked with this one's. Nothing fires."""
         run = gallery.database.execute
         listed = run("SELECT track FROM watch_candidates WHERE watch = ?", (watch.id,)).fetchall()
-        tracks, _ = _comparable(gallery, [track for (track,) in listed])
-        if len(tracks):
-            vectors = gallery.centred_vectors(tracks.tolist())
-            (distances,) = self._matcher.compare(self._probes[watch.id][None], vectors)
-            calibration = people.calibration(gallery, self._matcher)
-            confidences = calibration.confidence(distances, STRANGERS)
-            _record(gallery, watch, tracks, distances, confidences, threshold=-np.inf)
+        if tracks := [track for (track,) in listed if gallery.crop_ids(track)]:
+            _record(gallery, watch, self._score(gallery, calibration, [watch], tracks)[0], -np.inf)
         run("UPDATE watches SET fingerprint = ? WHERE id = ?", (self._fingerprint, watch.id))
 
 
-def _comparable(gallery: GalleryWriter, ids: Iterable[int]) -> tuple[np.ndarray, np.ndarray]:
-    """Those of the tracks that have crops and are not hidden, and their cameras."""
+def _comparable(gallery: GalleryWriter, tracks: Iterable[int]) -> dict[int, str]:
+    """The camera of each of those tracks that has crops and is not hidden."""
     rows = gallery.database.execute(
         "SELECT tracks.id, camera FROM tracks JOIN recordings ON recordings.id = recording "
         f"WHERE tracks.id {IN_LIST} AND crop_count > 0 AND NOT hidden",
-        (as_list(ids),),
-    ).fetchall()
-    return np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
+        (as_list(tracks),),
+    )
+    return dict(rows)
 
 
 def _record(
-    gallery: GalleryWriter,
-    watch: StoredWatch,
-    tracks: np.ndarray,
-    distances: np.ndarray,
-    confidences: np.ndarray,
-    threshold: float,
+    gallery: GalleryWriter, watch: StoredWatch, scores: list[_Score], threshold: float
 ) -> None:
     """Keep the tracks that reach the top or its reserve, and an alert for each first match."""
     run, now = gallery.database.execute, time.time()
     cut_off = max(distance_at_rank(gallery, watch.id, watch.top + RESERVE), threshold)
-    scores = zip(tracks.tolist(), distances.tolist(), confidences.tolist(), strict=True)
     for track, distance, confidence in scores:
         row = watch.id, track, distance, confidence, now
         listed = run(

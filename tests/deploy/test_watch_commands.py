@@ -9,6 +9,7 @@ from deploy.cli import app
 from pipeline.evaluation import true_people
 from pipeline.simulator import simulate_site
 from pipeline.watches import add_watch
+from reid import Matcher
 
 
 def retrace(*arguments):
@@ -25,12 +26,15 @@ def test_watches_fire_for_the_right_person_on_other_cameras_as_json_lines(tmp_pa
             added.append(pool.submit(add_watch, folder, track=tracks[0].id, name="[b]first"))
 
     with ThreadPoolExecutor() as pool:
-        pipeline.run([first], folder, progress=add_during_the_run)
+        pipeline.run([first], folder, Matcher(), progress=add_during_the_run)
     site = pipeline.Site(folder)
     assert added[0].result() == 1
     probes = {1: site.tracks()[0].id, 2: site.tracks()[1].id}
     Image.fromarray(site.crops(probes[2])[2]).save(tmp_path / "crop.png")
-    assert json.loads(retrace("watch", "add", *at, "--image", tmp_path / "crop.png", "--json"))
+    retrace("watch", "add", *at, "--person", site.tracks()[1].person)
+    by_image = json.loads(retrace("watch", "add", *at, "--image", tmp_path / "crop.png", "--json"))
+    assert (by_image["id"], by_image["kind"]) == (3, "image")
+    retrace("watch", "remove", 3, *at)
 
     printed = retrace("run", *others, *at).splitlines()
     events = [json.loads(line) for line in printed if line.startswith("{")]

@@ -6,6 +6,7 @@ import pytest
 
 from pipeline import audit, people
 from pipeline.forgetting import forget
+from pipeline.site import Site
 from pipeline.store import NotFound, Stored
 from pipeline.watches import (
     Watcher,
@@ -90,6 +91,20 @@ def test_rejected_and_false_tracks_leave_the_list_and_the_next_move_up(street):
     assert len(set(listed(street.site, watch)) - set(before)) == 2
     people.undo(street.site, edit)
     assert listed(street.site, watch)[0] == before[0]
+
+
+def test_a_probe_that_is_marked_false_disturbs_nothing(street):
+    add_watch(street.site, track=3)
+    watch = add_watch(street.site, track=4)
+    people.label_false_detection(street.site, 3)
+    assert [event.watch for event in street.walk([4, 30])[1]] == [watch]
+
+
+def test_an_image_can_be_watched_for_before_anyone_is_seen(street, tmp_path):
+    new = type(street)(Site.create(tmp_path / "new"))
+    add_watch(new.site, image=new.picture(40))
+    tracks, events = new.walk([*range(1, 17), 40])
+    assert [event.track.id for event in events] == tracks[-1:]
 
 
 def test_a_watch_keeps_to_its_cameras(street):
