@@ -34,6 +34,7 @@ def time_linking(site: Site, count: int = 2 * REVISED) -> np.ndarray:
             stored = gallery.add(model.recording, batch, {number: number}, 8, linger=-1)
             began = time.process_time()
             linker.update(gallery, stored)
+            linker.link_waiting(gallery)
             times.append(time.process_time() - began)
     return 1000 * np.array(times)
 

@@ -1,7 +1,6 @@
 """The linker's view of the tracks: in order of time, to read only those around a moment."""
 
-import math
-from collections.abc import Container, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pipeline.store.people import IN_LIST, PINNED, as_list, set_people
@@ -21,9 +20,13 @@ CREATE INDEX unsettled_sightings ON sightings (timeline, departure) WHERE NOT se
 
 _TRACKS = "tracks JOIN recordings ON recordings.id = recording"
 _SELECT = (
-    "SELECT camera, recordings.timeline, origin + first_seen, origin + last_seen, tracks.id, "
-    f"crop_count, person, {PINNED} FROM {_TRACKS} WHERE crop_count > 0 AND NOT hidden AND tracks.id"
+    "SELECT camera, timeline, origin + first_seen, origin + last_seen, tracks.id, crop_count, "
+    f"person, {PINNED} FROM {_TRACKS} WHERE crop_count > 0 AND NOT hidden"
 )
+_ORDER = "timeline, departure, track"
+
+Position = tuple[int, float, int]
+"""A place in the order of time: a timeline, a moment of departure, and a track to break ties."""
 
 
 class Sighting(NamedTuple):
@@ -38,58 +41,56 @@ class Sighting(NamedTuple):
     person: int | None
     pinned: bool
 
+    @property
+    def position(self) -> Position:
+        return self.timeline, self.departure, self.track
+
 
 def read_sightings(gallery: GalleryReader, tracks: Iterable[int]) -> list[Sighting]:
     """Those of the tracks that can be linked."""
-    rows = gallery.database.execute(f"{_SELECT} {IN_LIST}", (as_list(tracks),))
+    rows = gallery.database.execute(f"{_SELECT} AND tracks.id {IN_LIST}", (as_list(tracks),))
     return sorted(map(Sighting._make, rows))
 
 
-def note_sightings(gallery: GalleryReader, tracks: Iterable[int]) -> None:
+def note_sightings(gallery: GalleryReader, tracks: Iterable[int], settled: bool = True) -> None:
     """Enter new or changed tracks, and take those that are now hidden from their people."""
-    run, listed = gallery.database.execute, (as_list(tracks),)
-    run(f"DELETE FROM sightings WHERE track {IN_LIST}", listed)
+    run, listed = gallery.database.execute, as_list(tracks)
+    run(f"DELETE FROM sightings WHERE track {IN_LIST}", (listed,))
     run(
-        "INSERT INTO sightings SELECT tracks.id, timeline, origin + last_seen, live "
-        f"FROM {_TRACKS} WHERE tracks.id {IN_LIST} AND NOT hidden",
-        listed,
+        "INSERT INTO sightings SELECT tracks.id, timeline, origin + last_seen, live AND ? "
+        f"FROM {_TRACKS} WHERE tracks.id {IN_LIST} AND crop_count > 0 AND NOT hidden",
+        (settled, listed),
     )
-    hidden = run(f"SELECT id FROM tracks WHERE id {IN_LIST} AND hidden AND NOT {PINNED}", listed)
-    set_people(gallery, dict.fromkeys(track for (track,) in hidden))
+    query = f"SELECT id FROM tracks WHERE id {IN_LIST} AND hidden AND NOT {PINNED}"
+    set_people(gallery, dict.fromkeys(_ids(gallery, query, listed)))
+
+
+def before(gallery: GalleryReader, position: Position, count: int) -> list[int]:
+    """The last tracks to leave up to a position, latest first, then those of earlier timelines."""
+    query = (
+        f"SELECT track FROM sightings WHERE ({_ORDER}) <= (?, ?, ?) "
+        "ORDER BY timeline DESC, departure DESC, track DESC LIMIT ?"
+    )
+    return _ids(gallery, query, *position, count)
+
+
+def after(gallery: GalleryReader, position: Position, count: int) -> list[int]:
+    query = f"SELECT track FROM sightings WHERE ({_ORDER}) > (?, ?, ?) ORDER BY {_ORDER} LIMIT ?"
+    return _ids(gallery, query, *position, count)
 
 
 def without_person(gallery: GalleryReader) -> list[int]:
-    query = "SELECT id FROM tracks WHERE person IS NULL AND NOT hidden"
-    return [track for (track,) in gallery.database.execute(query)]
+    return _ids(gallery, "SELECT id FROM tracks WHERE person IS NULL AND NOT hidden")
 
 
 def unsettled(gallery: GalleryReader) -> list[int]:
-    query = "SELECT track FROM sightings WHERE NOT settled ORDER BY timeline, departure"
-    return [track for (track,) in gallery.database.execute(query)]
+    return _ids(gallery, f"SELECT track FROM sightings WHERE NOT settled ORDER BY {_ORDER}")
 
 
-def before(gallery: GalleryReader, timeline: int, moment: float, count: int) -> list[int]:
-    """The last tracks to leave by a moment, and if those are too few, of earlier timelines."""
-    query = (
-        "SELECT track FROM sightings WHERE (timeline, departure) <= (?, ?) "
-        "ORDER BY timeline DESC, departure DESC LIMIT ?"
-    )
-    return [track for (track,) in gallery.database.execute(query, (timeline, moment, count))]
-
-
-def after(gallery: GalleryReader, timeline: int, moment: float, count: int) -> list[int]:
-    query = (
-        "SELECT track FROM sightings WHERE (timeline, departure) > (?, ?) "
-        "ORDER BY timeline, departure LIMIT ?"
-    )
-    return [track for (track,) in gallery.database.execute(query, (timeline, moment, count))]
-
-
-def first_unsettled(gallery: GalleryReader) -> tuple[int, float] | None:
-    """The timeline and the moment just before the first unsettled track leaves."""
-    query = "SELECT timeline, departure FROM sightings WHERE NOT settled ORDER BY 1, 2 LIMIT 1"
-    row = gallery.database.execute(query).fetchone()
-    return row and (row[0], math.nextafter(row[1], -math.inf))
+def before_unsettled(gallery: GalleryReader) -> Position | None:
+    """The position just before the first unsettled track."""
+    query = "SELECT timeline, departure, track - 1 FROM sightings WHERE NOT settled"
+    return gallery.database.execute(f"{query} ORDER BY {_ORDER} LIMIT 1").fetchone()
 
 
 def mark_settled(gallery: GalleryReader, tracks: Iterable[int]) -> None:
@@ -101,6 +102,15 @@ def unsettle_all(gallery: GalleryReader) -> None:
     gallery.database.execute("UPDATE sightings SET settled = 0")
 
 
+def held_by(gallery: GalleryReader, person: int) -> set[int]:
+    """A person's tracks, without those that are still to be settled."""
+    query = (
+        "SELECT id FROM tracks LEFT JOIN sightings ON track = id "
+        f"WHERE person = ? AND (settled IS NOT 0 OR {PINNED})"
+    )
+    return set(_ids(gallery, query, person))
+
+
 def newest_tracks(gallery: GalleryReader, count: int) -> list[tuple[int, int, int, float]]:
     """Each one's id, person (or minus its id), number of crops and time of storing."""
     query = (
@@ -110,15 +120,5 @@ def newest_tracks(gallery: GalleryReader, count: int) -> list[tuple[int, int, in
     return gallery.database.execute(query, (count,)).fetchall()
 
 
-def is_held(gallery: GalleryReader, person: int, besides: Container[int]) -> bool:
-    """Whether the person has other tracks that are theirs for good."""
-    query = (
-        "SELECT id FROM tracks LEFT JOIN sightings ON track = id "
-        f"WHERE person = ? AND (settled OR {PINNED})"
-    )
-    return any(track not in besides for (track,) in gallery.database.execute(query, (person,)))
-
-
-def of_person(gallery: GalleryReader, person: int, besides: int) -> list[Sighting]:
-    rows = gallery.database.execute(f"{_SELECT} != ? AND person = ?", (besides, person))
-    return list(map(Sighting._make, rows))
+def _ids(gallery: GalleryReader, query: str, *parameters: object) -> list[int]:
+    return [track for (track,) in gallery.database.execute(query, parameters)]

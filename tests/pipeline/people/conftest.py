@@ -6,7 +6,7 @@ import pytest
 from pipeline import Recording, Site
 from pipeline.camera.crops import encode_crop
 from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
-from pipeline.people import Linker
+from pipeline.people import Linker, linker
 from reid import Matcher
 
 FPS = 10
@@ -45,7 +45,7 @@ class Building:
     def store(self, visits, live=False, settle=True):
         """Send the visits to the linker in the order given, as a hub would."""
         with self.site.writing() as gallery, gallery.transaction():
-            linker = Linker(self.matcher, self.site.settings)
+            linking = Linker(self.matcher, self.site.settings)
             recordings = {
                 camera: self._begin(gallery, camera, live)
                 for camera in sorted({visit.camera for visit in visits})
@@ -54,10 +54,10 @@ class Building:
                 number = len(self.tracks) + 1
                 batch = Batch(round(visit.end * FPS) + 1, visit.end, [self._piece(number, visit)])
                 stored = gallery.add(recordings[visit.camera], batch, {number: number}, 8, -1)
-                linker.update(gallery, stored)
+                linking.update(gallery, stored)
                 (self.tracks[visit],) = stored.changed
             if settle:
-                linker.settle(gallery)
+                linking.settle(gallery)
         return self
 
     def see(self, *visits, **options):
@@ -108,7 +108,8 @@ class Building:
 
 
 @pytest.fixture
-def building(tmp_path_factory):
+def building(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr(linker, "PAUSE", 0)
     return lambda *settings, **options: Building(
         tmp_path_factory.mktemp("site"), *settings, **options
     )

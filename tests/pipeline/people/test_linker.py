@@ -141,3 +141,17 @@ def test_export_by_person_gives_one_id_in_every_camera_and_once_a_frame(building
     assert len(np.unique(np.vstack([*rows.values()])[:, 1])) == 7
     with pytest.raises(ValueError, match="Choose track or person"):
         export_mot(site.site, tmp_path, "people")
+
+
+@pytest.mark.parametrize("live", [True, False])
+def test_tracks_that_wait_for_the_next_step_are_linked_when_the_run_ends(
+    building, monkeypatch, live
+):
+    monkeypatch.setattr(linker, "PAUSE", 1e6)
+    site = building()
+    assert site.store(site.crowd(10), live=live).groups() == site.true_groups()
+
+
+def test_more_tracks_than_a_window_can_end_at_one_moment(building, small_windows):
+    site = building().see(*((who, "gate", who / 10, 20) for who in range(60)))
+    assert len(site.people()) == 60
