@@ -1,7 +1,8 @@
 """What an open console costs a live run, with the real pages in Chromium.
 
-Live cameras fix the frame rate, so the cost shows as CPU time: the run's processes, server
-included, could handle that share fewer frames. The browser is the operator's, and is not counted.
+Live cameras fix the frame rate, so the cost shows as extra CPU time in the run's processes, server
+included. A run that filled two cores would lose that share of them. The browser is the operator's,
+and is not counted.
 """
 
 import secrets
@@ -77,11 +78,13 @@ def _counters(site: Site, run: psutil.Popen, answers: list[Response]) -> np.ndar
 
 def _figures(spent: np.ndarray, closed: np.ndarray) -> dict[str, float]:
     _, hub, workers, shed, requests, previews = spent / spent[0]
+    extra = hub + workers - closed[1:3].sum() / closed[0]
     return {
         "requests/s": requests,
         "previews/s": previews,
         "hub and server, cores": hub,
         "workers, cores": workers,
         "work shed/s": shed,  # frames and detections; unless it is 0, the cost is understated
-        "cost, %": 100 * (1 - closed[1:3].sum() / closed[0] / (hub + workers)),
+        "% of this run": 100 * extra / (hub + workers),
+        "% of two cores": 100 * extra / 2,
     }
