@@ -18,10 +18,10 @@ import psutil
 
 from benchmark.yardstick import decode_rate
 from detection import AcfDetector
-from pipeline.simulator import simulate_site
-from pipeline.video import open_source
+from pipeline.simulator import Scene, simulate_site
+from pipeline.video import VideoWriter, open_source
 
-DETECTOR_FRAMES = 600
+DETECTOR_FRAMES = 300
 
 
 @dataclass(frozen=True)
@@ -33,27 +33,46 @@ class Speeds:
     detect_from_100_px: float
     run: float
     run_megabytes: float
+    empty_decode: float
+    empty_run: float
 
 
 def measure_speed(
     video: Path | None = None,
-    cameras: int = 6,
+    cameras: int = 12,
     seconds: float = 70,
     announce: Callable[[str], None] = lambda step: None,
+    empty: Path | None = None,
 ) -> Speeds:
-    """Time a clip, simulated by default: decoding and detecting on one core, and a whole run."""
+    """Time decoding and detecting a clip on one core, and whole runs of it and of an empty scene.
+
+    Both clips are simulated by default.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         video = video or next(iter(simulate_site(folder).videos.values()))
         announce("Detecting")
         default, from_100_px = (_detector_rate(video, AcfDetector(min_height=h)) for h in (55, 100))
-        announce(f"Running {cameras} cameras for {seconds:g} s each")
-        looped = folder / "looped.mkv"
-        _loop(video, looped, seconds)
+        empty = empty or _simulate_empty_scene(video, folder / "nobody.mp4", min(seconds, 5))
+        clips = {"busy": video, "empty": empty}
+        for name, clip in clips.items():
+            _loop(clip, folder / f"{name}.mkv", seconds)
         _time_run([str(video)], folder / "warm-up")  # so that nothing is left to compile
-        sources = [f"camera{number}={looped}" for number in range(cameras)]
-        decode = decode_rate(video)
-        return Speeds(decode, default, from_100_px, *_time_run(sources, folder / "site"))
+
+        def timed(name: str) -> tuple[float, float, float]:
+            announce(f"Running {cameras} {name} cameras for {seconds:g} s each")
+            sources = [f"camera{number}={folder / name}.mkv" for number in range(cameras)]
+            return decode_rate(clips[name]), *_time_run(sources, folder / name)
+
+        decode, run, megabytes = timed("busy")
+        return Speeds(decode, default, from_100_px, run, megabytes, *timed("empty")[:2])
+
+
+def _simulate_empty_scene(like: Path, out: Path, seconds: float) -> Path:
+    with open_source(like) as source, VideoWriter(out, source.fps, source.size) as video:
+        for frame in Scene([], size=source.size).frames(seconds, source.fps):
+            video.write(frame.rgb())
+    return out
 
 
 def _detector_rate(video: Path, detector: AcfDetector) -> float:

@@ -19,7 +19,7 @@ def load_detector(
     if model is None or Path(model).suffix.lower() == ".npz":
         return AcfDetector(model, min_height, max_height)
     if Path(model).suffix.lower() == ".onnx":
-        return YoloDetector(model)
+        return YoloDetector(model, min_height, max_height)
     if Path(model).is_file():
         return AcfDetector(model, min_height, max_height)
-    return TransformersDetector(str(model))
+    return TransformersDetector(str(model), min_height, max_height)

@@ -1,5 +1,6 @@
 """Opening an ONNX model."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,10 @@ def open_onnx(model: str | Path | bytes, cuda: bool = False) -> "InferenceSessio
     options.log_severity_level = 4  # errors are raised too
     wanted = ["CUDAExecutionProvider"] * cuda + ["CPUExecutionProvider"]
     providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
-    if not isinstance(model, bytes):
+    if isinstance(model, bytes):  # it may have come from another machine, and must read no file
+        folder_setting = "session.model_external_initializers_file_folder_path"
+        options.add_session_config_entry(folder_setting, os.devnull)
+    else:
         Path(model).open("rb").close()  # for the usual errors
     try:
         return onnxruntime.InferenceSession(model, options, providers)

@@ -12,6 +12,7 @@ from detection.onnx_file import open_onnx
 ROWS, COLUMNS, PERSON_ROWS = 64, 32, 48  # of a window
 ASPECT = 0.41  # a window's person's width over their height
 MAX_CORRECTION = np.array([0.25, 0.3, 0.6, 0.5])
+PRIOR = -1.2  # log odds: people are rarer among candidates than among training windows
 AT_ONCE = 32  # windows whose activations stay in the processor's cache
 
 
@@ -41,4 +42,4 @@ class Refiner:
             outputs[some] = self._session.run(None, {"windows": windows[some]})[0]
         change = outputs[:, 1:].clip(-MAX_CORRECTION, MAX_CORRECTION)
         sizes = heights * [ASPECT, 1] * np.exp(change[:, 2:])
-        return around(middles + change[:, :2] * heights, sizes), outputs[:, 0]
+        return around(middles + change[:, :2] * heights, sizes), outputs[:, 0] + PRIOR

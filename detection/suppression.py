@@ -5,10 +5,14 @@ from numba import njit
 
 from detection.detections import Detections
 
-SAME_PERSON_IOU = 0.55
+MAX_IOU, MAX_INSIDE = 0.45, 0.8
+SAME_PERSON_IOU, NEARLY_SAME_IOU = 0.55, 0.6
+OVERLAPPED = 0.19  # multiplies a score
 
 
-def suppress(found: Detections, max_iou: float = 0.45, max_inside: float = 0.8) -> Detections:
+def suppress(
+    found: Detections, max_iou: float = MAX_IOU, max_inside: float = MAX_INSIDE
+) -> Detections:
     """Keep the best box of each overlapping group, best first.
 
     A kept box removes a weaker one if their IoU is over `max_iou`, or if over `max_inside` of the
@@ -19,6 +23,21 @@ def suppress(found: Detections, max_iou: float = 0.45, max_inside: float = 0.8) 
     boxes, scores = ranked.boxes.astype(np.float64), ranked.scores.astype(np.float64)
     kept = _suppress_and_average(boxes, scores, max_iou, max_inside)
     return Detections(boxes[kept], scores[kept])
+
+
+def soften(found: Detections) -> Detections:
+    """Merge the boxes that agree, and lower the scores of others that `suppress` would remove.
+
+    Those are often someone half hidden. They end up under 0.2, where the tracker ignores them.
+    """
+    merged = merge(found)
+    clear = _suppress_and_average(merged.boxes.copy(), merged.scores, MAX_IOU, MAX_INSIDE)
+    return Detections(merged.boxes, merged.scores * np.where(clear, 1, OVERLAPPED)).best_first()
+
+
+def merge(found: Detections) -> Detections:
+    """Suppress only the boxes that are nearly the same."""
+    return suppress(found, NEARLY_SAME_IOU, max_inside=np.inf)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

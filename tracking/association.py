@@ -7,11 +7,12 @@ assignment, so an early claim cannot take a predecessor that fits another better
 """
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from tracking.assignment import assign
-from tracking.continuity import Crowd, Terminus, motion_evidence
+from tracking.continuity import APPEARANCE_RANGE, Crowd, Terminus, motion_evidence
 from tracking.tracklets import TIME, TrackletPiece
 
 TERMINUS_SECONDS = 1.5
@@ -68,14 +69,13 @@ class Associator:
         waiting = [tracklet for tracklet in self._open.values() if tracklet.track is None]
         waiting.sort(key=lambda tracklet: tracklet.start.path[0, TIME])
         decided = {}
-        for new in waiting:
-            if not any(self._is_possible(old, new) for old in self._open.values()):
-                new.track = decided[new.id] = new.id
+        for new in compress(waiting, ~self._possible(waiting, [*self._open.values()]).any(1)):
+            new.track = decided[new.id] = new.id
         waiting = [tracklet for tracklet in waiting if tracklet.track is None]
         due = [new for new in waiting if now - new.start.path[0, TIME] >= self.delay]
         ended = [tracklet for tracklet in self._open.values() if tracklet.ended]
         if due:
-            evidence = np.array([[self._evidence(old, new) for old in ended] for new in waiting])
+            evidence = self._evidence(waiting, ended)
             predecessors = {row: ended[column] for row, column in assign(evidence)}
             for row, new in enumerate(due):
                 old = predecessors.get(row)
@@ -83,15 +83,24 @@ class Associator:
         self._forget(now, waiting[len(due) :])
         return decided
 
-    def _is_possible(self, old: _Tracklet, new: _Tracklet) -> bool:
-        return bool(0 < new.start.path[0, TIME] - old.end.path[-1, TIME] <= self.max_gap)
+    def _possible(self, waiting: list[_Tracklet], others: list[_Tracklet]) -> np.ndarray:
+        """Whether each new tracklet began soon after each of the others was last seen."""
+        starts = [new.start.path[0, TIME] for new in waiting]
+        gaps = np.subtract.outer(starts, [old.end.path[-1, TIME] for old in others])
+        return (gaps > 0) & (gaps <= self.max_gap)
 
-    def _evidence(self, old: _Tracklet, new: _Tracklet) -> float:
-        """Log odds that the new tracklet continues the old one."""
-        if not self._is_possible(old, new):
-            return 0
-        appearance = self._crowd.evidence(old.end, new.start, old.start)
-        return motion_evidence(old.end.path, new.start.path) + appearance
+    def _evidence(self, waiting: list[_Tracklet], ended: list[_Tracklet]) -> np.ndarray:
+        """Log odds that each new tracklet continues each old one, or 0 where it cannot."""
+        evidence = np.zeros((len(waiting), len(ended)))
+        rows, columns = np.nonzero(self._possible(waiting, ended))
+        if len(rows):
+            before, after = [ended[at].end for at in columns], [waiting[at].start for at in rows]
+            evidence[rows, columns] = motion_evidence(before, after)
+            hopeful = evidence[rows, columns] > -APPEARANCE_RANGE[1]
+            for row, column in zip(rows[hopeful], columns[hopeful], strict=True):
+                old, new = ended[column], waiting[row]
+                evidence[row, column] += self._crowd.evidence(old.end, new.start, old.start)
+        return evidence
 
     def _hand_over(self, old: _Tracklet, new: _Tracklet) -> int:
         del self._open[old.id]

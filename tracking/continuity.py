@@ -1,6 +1,8 @@
 """Evidence, as log odds, that one tracklet continues another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -13,7 +15,7 @@ STRAY, STRAY_PER_SECOND = np.array([0.15, 0.1]), np.array([0.2, 0.08])
 TURN, TURN_PER_SECOND = 0.35, 0.05  # the same for velocity, in heights a second
 RESIZE, RESIZE_PER_SECOND = 0.12, 0.04
 EVEN_COSINE, APPEARANCE_WEIGHT = 0.28, 12.0
-APPEARANCE_RANGE = (-4.5, 3.0)  # a change of light or pose must not outweigh perfect motion
+APPEARANCE_RANGE = (-9.0, 3.0)  # looking unalike proves more than looking alike
 
 
 @dataclass(frozen=True)
@@ -23,29 +25,34 @@ class Terminus:
     path: np.ndarray
     vectors: list[np.ndarray]
 
+    @cached_property
     def look(self) -> np.ndarray | float:
         return np.mean(self.vectors, axis=0, dtype=np.float64) if self.vectors else 0.0
 
+    @cached_property
+    def velocity(self) -> np.ndarray:
+        """By least squares, and shrunk towards rest where the path is too short to tell."""
+        times = self.path[:, TIME] - self.path[:, TIME].mean()
+        return times @ centres(self.path[:, BOX]) / len(times) / (times.var() + 0.005)
 
-def motion_evidence(before: np.ndarray, after: np.ndarray) -> float:
-    """Whether the path `before`, continued in a straight line, meets the path `after`."""
-    last, first = before[-1, BOX], after[0, BOX]
-    gap, height = after[0, TIME] - before[-1, TIME], (last[3] + first[3]) / 2
-    going, coming = _velocity(before), _velocity(after)
-    expected = (going + coming) / 2 * gap
+
+def motion_evidence(before: Sequence[Terminus], after: Sequence[Terminus]) -> np.ndarray:
+    """For each pair, whether the path before, continued in a straight line, meets the one after."""
+    last, first = (
+        np.array([one.path[-1] for one in before]),
+        np.array([one.path[0] for one in after]),
+    )
+    going, coming = (np.array([one.velocity for one in side]) for side in (before, after))
+    gap = (first[:, TIME] - last[:, TIME])[:, None]
+    last, first = last[:, BOX], first[:, BOX]
+    height = (last[:, 3:] + first[:, 3:]) / 2
     turn = (going - coming) / height / (TURN + TURN_PER_SECOND * gap)
-    miss = (centres(first) - centres(last) - expected) / height
+    miss = (centres(first) - centres(last) - (going + coming) / 2 * gap) / height
     spread, resize = STRAY + STRAY_PER_SECOND * gap, RESIZE + RESIZE_PER_SECOND * gap
-    errors = [*miss / spread, *turn, np.log(first[3] / last[3]) / resize]
+    errors = np.hstack([miss / spread, turn, np.log(first[:, 3:] / last[:, 3:]) / resize])
     # Student's t, not a Gaussian: people do stop and turn while hidden.
-    misfit = 4 * np.log1p(np.square(errors).sum() / 5)
-    return float(PRIOR - misfit - np.log(spread / STRAY).sum())
-
-
-def _velocity(path: np.ndarray) -> np.ndarray:
-    """The least-squares velocity, shrunk towards rest where the path is too short to tell."""
-    times = path[:, TIME] - path[:, TIME].mean()
-    return times @ centres(path[:, BOX]) / len(path) / (times.var() + 0.005)
+    misfit = 4 * np.log1p(np.square(errors).sum(1) / 5)
+    return PRIOR - misfit - np.log(spread / STRAY).sum(1)
 
 
 class Crowd:
@@ -61,7 +68,7 @@ class Crowd:
 
     def replace(self, old: Terminus, new: Terminus) -> None:
         """Count a tracklet by its start, as that grows."""
-        self._total = self._total + new.look() - old.look()
+        self._total = self._total + new.look - old.look
         self._count += bool(new.vectors) - bool(old.vectors)
 
     def evidence(self, before: Terminus, after: Terminus, counted: Terminus) -> float:
@@ -69,8 +76,8 @@ class Crowd:
         others = self._count - 2
         if others < 1 or not (before.vectors and after.vectors):
             return 0
-        crowd = (self._total - counted.look() - after.look()) / others
-        first, second = before.look() - crowd, after.look() - crowd
+        crowd = (self._total - counted.look - after.look) / others
+        first, second = before.look - crowd, after.look - crowd
         cosine = np.dot(first, second) / (np.linalg.norm(first) * np.linalg.norm(second) or np.inf)
         # The error of a mean of few is common to both, and makes strangers look this alike.
         chance = 1 / (others + 1)

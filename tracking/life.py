@@ -18,15 +18,15 @@ class Life:
 
     def __init__(self, box: np.ndarray) -> None:
         self._first = np.array([*centres(box), box[3]])
-        self._walked = False
+        self._strayed = 0.0
         self._seconds = self._stirs = 0
         self._last: tuple[float, np.ndarray, np.ndarray] | None = None
 
     def observe(self, time: float, box: np.ndarray, grey: Halvings | None) -> None:
         """`grey` is None while someone else overlaps the box."""
-        if self._walked:
+        if self._strayed > WALKED:
             return
-        self._walked = np.linalg.norm([*centres(box), box[3]] - self._first) > WALKED * box[3]
+        self._strayed = float(np.linalg.norm([*centres(box), box[3]] - self._first) / box[3])
         if grey is None:
             self._last = None
         elif self._last is None or time - self._last[0] > 0.95:
@@ -38,9 +38,13 @@ class Life:
                 self._stirs += bool(stirred.mean() > STIR_AREA)
             self._last = time, box, _patch(grey, box)
 
-    def is_frozen(self) -> bool:
-        still = self._stirs < STIRRING_SHARE * self._seconds
-        return not self._walked and still and self._seconds >= FROZEN_SECONDS
+    def is_frozen(self, convincing: bool) -> bool:
+        """What looks very like a person has the benefit of the doubt for a while."""
+        if self._strayed > WALKED or self._stirs > STIRRING_SHARE * self._seconds:
+            return False
+        if self._seconds >= FROZEN_SECONDS:
+            return True
+        return not convincing and (self._seconds > 0 or self._strayed < WALKED / 3)
 
 
 def _patch(grey: Halvings, box: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ STILL_SCORE, MOVED = 0.7, 0.2
 TRIAL_SECONDS, TRIAL_PATIENCE = 3.0, 0.45
 HEADING_SECONDS, LOOK_SECONDS = 0.8, 1.0
 MIN_IN_FRAME = 0.7
-CONVINCING = 0.6
+LIKELY, CONVINCING = 0.6, 0.8  # its best score, and its mean
 LONGEST_WAIT = 3.0  # seconds, for a slow detector to look again
 
 
@@ -57,7 +57,8 @@ class Target:
 
     def is_scenery(self) -> bool:
         """Whether it has never moved, or never looked much like a person."""
-        return self.life.is_frozen() or self._best_score < CONVINCING
+        convincing = self._total >= CONVINCING * self._detections
+        return self._best_score < LIKELY or self.life.is_frozen(convincing)
 
     def is_leaving(self, frame_size: tuple[int, int], inside: float) -> bool:
         """Whether the box is well on its way out, or was on its way and seems to turn back."""

@@ -18,6 +18,7 @@ STRONG_IOU, WEAK_IOU = 0.2, 0.45
 DUPLICATE_IOU, PART = 0.5, 0.9  # a box this far inside someone's is on their legs or their back
 AT_EDGE = 0.99
 LOOK_SLACK, LOOK_WEIGHT = 0.04, 10.0
+SAFE_LOOK_WEIGHT = 2.0
 CLEAR = 0.7
 TRIAL_TRUST = 0.6
 MAX_FLOW_SECONDS = 0.4  # over a longer step, only the background can be followed
@@ -137,7 +138,8 @@ class Tracker:
         carried = _boxes(self._targets)
         gains = _overlaps(self._targets, carried, boxes)
         gains -= 0.5 * np.abs(np.log(carried[:, 3, None] / np.maximum(boxes[:, 3], 1)))
-        gains -= LOOK_WEIGHT * np.maximum(strangeness - LOOK_SLACK, 0) * clear
+        weights = np.where(self._at_risk(carried, boxes[strong]), LOOK_WEIGHT, SAFE_LOOK_WEIGHT)
+        gains -= weights[:, None] * np.maximum(strangeness - LOOK_SLACK, 0) * clear
         trust = np.array([1 if target.confirmed else TRIAL_TRUST for target in self._targets])
         owners: dict[int, Target] = {}
         for offered, least in ((strong, STRONG_IOU), (usable & ~strong, WEAK_IOU)):
@@ -158,6 +160,18 @@ class Tracker:
             for column, target in owners.items():
                 if target.look is None or (clear[column] > CLEAR and strong[column]):
                     target.remember(self._time, looks[column])
+
+    def _at_risk(self, carried: np.ndarray, detected: np.ndarray) -> np.ndarray:
+        """Who could be taken for another: those lost, beside someone, or at the frame's sides.
+
+        For anyone else, a change of colours is more likely a change of light.
+        """
+        risky = np.array([target.missed for target in self._targets], bool)
+        risky |= (iou(carried, carried) > 0).sum(1) > 1
+        risky |= (iou(carried, detected) > 0).sum(1) > 1
+        if self._image:
+            risky |= (carried[:, 0] < 0) | (carried[:, 0] + carried[:, 2] > self._image.size[0])
+        return risky
 
     def _strangeness(self, looks: np.ndarray | None, count: int) -> np.ndarray:
         """The cosine distance from each target's look to each detection's, or 0 if unknown."""

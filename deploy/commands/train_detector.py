@@ -29,10 +29,19 @@ def train_detector(
     windows: Annotated[
         int, typer.Option(min=100, help="Training windows. Each takes 16 kB of memory.")
     ] = 120_000,
+    refine: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Keep this detector's trees, and train a refiner for it."
+        ),
+    ] = None,
+    steps: Annotated[
+        int, typer.Option(min=10, help="The refiner's steps of 128 windows.")
+    ] = 16_000,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: JsonFlag = False,
 ) -> None:
-    """Train an ACF detector from annotated images."""
+    """Train an ACF detector, or its refiner, from annotated images."""
     from detection import training
     from pipeline.annotations import read_boxes, read_crops, read_negatives
     from reid.atomic import replacing
@@ -44,11 +53,16 @@ def train_detector(
     if not boxes and not (crops and negatives):
         raise ValueError("Give --boxes, or --crops with --negatives, or all three.")
     refuse_overwriting([out], [*(boxes or [])])
+    model = training.AcfModel.load(refine) if refine else None
     images = [image for folder in crops or [] for image in read_crops(folder, person_share)]
     images += [image for folder in negatives or [] for image in read_negatives(folder)]
     images += [image for path in boxes or [] for image in read_boxes(path)]
     logging.getLogger(training.__name__).setLevel(logging.INFO)
-    training.train_detector(images, trees=trees, windows=windows, seed=seed, checkpoint=save)
+    if model:
+        save(training.train_refiner(model, images, steps, seed=seed))
+        trees = len(model.leaves)
+    else:
+        training.train_detector(images, trees=trees, windows=windows, seed=seed, checkpoint=save)
     people = sum(len(image.people) for image in images)
     if as_json:
         print_json({"images": len(images), "people": people, "trees": trees, "out": out})

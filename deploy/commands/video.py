@@ -19,7 +19,13 @@ MinHeight = Annotated[
     float, typer.Option(help="The smallest person, in pixels. Doubling it quarters the work.")
 ]
 MaxHeight = Annotated[float | None, typer.Option(help="The tallest. Default: the frame's height.")]
-Model = Annotated[Path | None, typer.Option(help="A file from `retrace train detector`.")]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        help="A file from `retrace train detector`, a YOLO model's .onnx file, or the name or "
+        "folder of a transformers model."
+    ),
+]
 
 
 def detect(
@@ -31,12 +37,12 @@ def detect(
     as_json: JsonFlag = False,
 ) -> None:
     """Detect the people in every frame."""
-    from detection import AcfDetector
+    from detection import load_detector
     from pipeline import Recording, detect_video, write_mot
 
     check_rows_file(out)
     refuse_overwriting([out], [Recording.parse(source).source, model])
-    detector = AcfDetector(model, min_height, max_height)
+    detector = load_detector(model, min_height, max_height)
     counts = {"frames": 0, "detections": 0}
 
     def counted(frames: "Iterator[np.ndarray]") -> "Iterator[np.ndarray]":
@@ -69,12 +75,12 @@ def track(
     as_json: JsonFlag = False,
 ) -> None:
     """Track the people in one source."""
-    from detection import AcfDetector
+    from detection import load_detector
     from pipeline import Recording, render_tracks, track_video, write_mot
 
     check_rows_file(out)
     refuse_overwriting([out, render], [Recording.parse(source).source, detections, model])
-    given = detections or AcfDetector(model, min_height, max_height)
+    given = detections or load_detector(model, min_height, max_height)
     with progress("Tracking") as report:
         rows = track_video(source, given, fps, progress=report)
     write_mot(out, rows)

@@ -12,11 +12,11 @@ from detection.acf.pyramid import LEVELS_PER_OCTAVE, build_pyramid
 from detection.detections import LEAST_SCORE, Detections, check_rgb
 from detection.halvings import Halvings
 from detection.search import Search
-from detection.suppression import suppress
+from detection.suppression import merge, soften, suppress
 
 SMALLEST_HEIGHT = 20
 REFINED_LEVELS_PER_OCTAVE = 4  # the refiner makes up for the coarser steps
-CANDIDATE_IOU = 0.6
+TREES_SAY = 0.35
 
 
 class AcfDetector:
@@ -75,11 +75,15 @@ class AcfDetector:
         """One box for each person. A refiner also looks near the `expected` boxes (n, 4)."""
         if not self.model.refiner:
             return suppress(candidates)
-        boxes = suppress(candidates, CANDIDATE_IOU, max_inside=1.01).boxes
-        boxes = boxes if expected is None else np.concatenate([expected, boxes])
+        merged = merge(candidates)
+        boxes = merged.boxes if expected is None else np.concatenate([merged.boxes, expected])
         boxes, log_odds = self.model.refiner.refine(image, boxes)
+        # The trees and the network make different mistakes, so both have a say.
+        by_trees = np.zeros(len(boxes))
+        by_trees[: len(merged)] = np.log(merged.scores / (1 - merged.scores)).clip(min=-4)
+        log_odds += TREES_SAY * (by_trees - log_odds)
         found = Detections(boxes, 1 / (1 + np.exp(-log_odds)))
-        return suppress(found[found.scores >= LEAST_SCORE])
+        return soften(found[found.scores >= LEAST_SCORE])
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that no frame has to wait for it."""

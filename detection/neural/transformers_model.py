@@ -14,7 +14,8 @@ class TransformersDetector:
     It runs on CUDA if there is any, and then takes the frames of several cameras at once.
     """
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, min_height: float = 0, max_height: float | None = None) -> None:
+        self.min_height, self.max_height = min_height, max_height
         try:
             import torch
             from transformers import AutoImageProcessor, AutoModelForObjectDetection
@@ -46,7 +47,9 @@ class TransformersDetector:
         for shape in {rgb.shape for rgb in images}:  # padding would change the results
             rows = [row for row, rgb in enumerate(images) if rgb.shape == shape]
             found.update(zip(rows, self._detect_alike([images[row] for row in rows]), strict=True))
-        return [found[row] for row in range(len(images))]
+        return [
+            found[row].of_heights(self.min_height, self.max_height) for row in range(len(images))
+        ]
 
     def _detect_alike(self, images: list[np.ndarray]) -> list[Detections]:
         import torch

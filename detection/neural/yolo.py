@@ -12,7 +12,7 @@ from detection.detections import LEAST_SCORE, Detections, check_rgb
 from detection.halvings import Halvings
 from detection.labels import person_classes
 from detection.onnx_file import open_onnx
-from detection.suppression import suppress
+from detection.suppression import merge
 
 USUAL_SIDE, PADDING = 640, 114
 _TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
@@ -31,7 +31,10 @@ class YoloDetector:
     People are class 0, unless the file names its classes. It runs on CUDA if ONNX Runtime can.
     """
 
-    def __init__(self, model: str | Path) -> None:
+    def __init__(
+        self, model: str | Path, min_height: float = 0, max_height: float | None = None
+    ) -> None:
+        self.min_height, self.max_height = min_height, max_height
         self._name = model
         self._session = open_onnx(model, cuda=True)
         first, *others = self._session.get_inputs()
@@ -65,7 +68,7 @@ class YoloDetector:
             people = self._read(output, row)
             boxes = (people.boxes - [*corner, 0, 0]) / np.tile(scale, 2)
             found.append(Detections(boxes, people.scores.astype(float)))
-        return found
+        return [people.of_heights(self.min_height, self.max_height) for people in found]
 
     def _place(self, rgb: np.ndarray, planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Fit the image into the middle of the input. Returns its corner and its scale there."""
@@ -100,7 +103,7 @@ class YoloDetector:
     def _candidates(self, places: np.ndarray, class_scores: np.ndarray) -> Detections:
         scores = class_scores[:, self._people].max(1)
         found = Detections(around(places[:, :2], places[:, 2:]), scores)
-        return suppress(self._checked(found[scores >= LEAST_SCORE]), max_iou=0.6, max_inside=1.01)
+        return merge(self._checked(found[scores >= LEAST_SCORE]))
 
     def _finished(self, corners: np.ndarray, scores: np.ndarray, classes: np.ndarray) -> Detections:
         if (classes % 1).any():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -47,7 +46,7 @@ class Camera:
         self.detector = detector
         self.detection_share = 1.0
         self.detections = self.skipped_detections = 0
-        self._settings = settings.detection
+        self._per_second = settings.detection.per_second
         self._view = view or View()
         self._stages = CameraStages(
             matcher, settings.tracking, LIVE_BATCHES_PER_SECOND if live else 1
@@ -106,15 +105,10 @@ class Camera:
 
     def _scanner_for(self, frame: Frame) -> AcfScanner | WholeFrameScanner:
         if self._scanner is None:
-            view, settings = self._view, self._settings
             if type(self.detector) is AcfDetector:
-                self._scanner = AcfScanner(self.detector, view, settings.per_second, frame)
+                self._scanner = AcfScanner(self.detector, self._view, self._per_second, frame)
             else:
-                if settings.model:  # a caller's own detector has its own idea of heights
-                    smallest = view.min_height or settings.min_height
-                    tallest = view.max_height or settings.max_height
-                    view = replace(view, min_height=smallest, max_height=tallest)
-                self._scanner = WholeFrameScanner(self.detector, view, frame)
+                self._scanner = WholeFrameScanner(self.detector, self._view, frame)
         return self._scanner
 
 

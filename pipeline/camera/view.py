@@ -15,7 +15,7 @@ Polygon = Sequence[Sequence[float]]  # (x, y) corners, in the frame's pixels
 class View:
     """People count if their feet are in the `region`, and their middle is in none of the `masks`.
 
-    The heights, in pixels, replace those of the `[detection]` settings.
+    The heights, in pixels, replace those of our own detector, and narrow those of any other.
 
     >>> view = View(region=[(0, 0), (300, 0), (300, 200), (0, 200)])
     >>> view.admits(np.array([[50.0, 50, 40, 100], [400, 50, 40, 100]]), (640, 360)).tolist()

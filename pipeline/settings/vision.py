@@ -37,7 +37,7 @@ class DetectionSettings(Section):
 
 class TrackingSettings(Section):
     per_second: float = Field(
-        default=15,
+        default=10,
         gt=0,
         description="Optical flow runs a second; the frames between are interpolated.",
     )

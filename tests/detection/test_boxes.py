@@ -3,7 +3,7 @@ import pytest
 
 from detection import Detections
 from detection.boxes import covered, crop, iou, share_in_frame
-from detection.suppression import suppress
+from detection.suppression import soften, suppress
 
 
 def test_overlaps_worked_by_hand():
@@ -45,3 +45,10 @@ def test_suppression_averages_one_persons_boxes_and_keeps_a_neighbour():
 def test_a_removed_box_removes_nothing():
     chain = np.array([[0.0, 0, 40, 100], [14, 0, 40, 100], [28, 0, 40, 100]])
     assert suppress(Detections(chain, np.array([0.9, 0.8, 0.7]))).scores.tolist() == [0.9, 0.7]
+
+
+def test_softening_keeps_someone_half_hidden_with_a_low_score():
+    boxes = np.array([[0.0, 0, 40, 100], [1, 0, 40, 100], [14, 0, 40, 100], [200, 0, 40, 100]])
+    found = soften(Detections(boxes, np.array([0.9, 0.9, 0.8, 0.5])))
+    assert found.boxes[:, 0].tolist() == [0.5, 200, 14]
+    assert found.scores == pytest.approx([0.9, 0.5, 0.19 * 0.8])

@@ -4,7 +4,8 @@ import pytest
 from detection import AcfDetector
 from detection.acf import box_fit, window
 from detection.boxes import iou
-from detection.training import TrainingImage, train_detector
+from detection.halvings import Halvings
+from detection.training import AcfModel, TrainingImage, train_detector, train_refiner
 from detection.training.boosting import boost
 from detection.training.negatives import _holds_nobody
 from pipeline.simulator import Scene, Walker
@@ -64,6 +65,22 @@ def test_a_trained_model_finds_people_it_has_not_seen():
         best = AcfDetector(model).detect(stranger.render(time))[:1]
         assert iou(best.boxes, stranger.boxes(time)[1]) > 0.6
         assert best.scores > 0.5
+
+
+def test_a_refiner_learns_to_score_and_to_move_boxes(tmp_path):
+    scenes = [crossing(person, "hall") for person in range(1, 5)]
+    images = [
+        TrainingImage(lambda scene=scene, time=time: scene.render(time), scene.boxes(time)[1])
+        for scene in scenes
+        for time in (0.3, 2, 3.6)
+    ]
+    train_refiner(AcfModel.load(), images, steps=120, batch=32).save(tmp_path / "model.npz")
+    refiner = AcfModel.load(tmp_path / "model.npz").refiner
+    person = scenes[0].boxes(1)[1]
+    boxes = person + np.outer([-0.1, 0.1, 2], [person[0, 3], 0, 0, 0])
+    fitted, log_odds = refiner.refine(Halvings(scenes[0].render(1)), boxes)
+    assert log_odds[:2].min() > log_odds[2] + 1
+    assert fitted[1, 0] - fitted[0, 0] < 0.8 * (boxes[1, 0] - boxes[0, 0])
 
 
 def test_training_without_people_is_refused():

@@ -12,6 +12,7 @@ from pipeline.camera.cadence import Cadence
 from pipeline.camera.crops import CropPicker, choose_varied, decode_crop
 from pipeline.camera.stages import CameraStages
 from pipeline.simulator import Occluder, Scene, Walker
+from pipeline.simulator.outfits import varied_outfits
 from pipeline.video import Frame
 from reid import Matcher
 from tracking import TrackedBoxes
@@ -31,14 +32,14 @@ def pieces_of(frames, found=None, threads=1):
     return [piece for batch in batches for piece in batch.pieces]
 
 
-def ids_on(rows, truth, person):
+def ids_on(rows, truth, person, share=0.85):
     """The ids of the boxes on a person, over the frames where they are in clear view."""
     clear, ids = truth[(truth[:, 1] == person) & (truth[:, 6] > 0)], []
     for true in clear:
         here = rows[rows[:, 0] == true[0]]
         overlap = iou(here[:, 2:6], true[None, 2:6])[:, 0]
         ids += here[(overlap > 0.5) & (overlap == overlap.max(initial=0)), 1].tolist()
-    assert len(ids) > 0.85 * len(clear)
+    assert len(ids) > share * len(clear)
     return set(ids)
 
 
@@ -86,11 +87,36 @@ def test_a_walker_hidden_for_three_seconds_keeps_their_id(tmp_path, write_scene)
     assert ids_on(rows, scene.truth(7.4, 15), 1) == {1}
 
 
-def test_someone_who_enters_where_another_just_left_gets_their_own_id(tmp_path, write_scene):
-    leaves, enters = [(0, 380, 300), (2.6, 680, 300)], [(2.3, 680, 300), (5, 380, 300)]
-    scene = Scene([Walker(1, leaves), Walker(2, enters)])
+@pytest.mark.parametrize(
+    ("edge", "head_start", "outfits"),
+    [
+        (680, 0.3, (0, 1)),
+        (680, 0.7, (2, 3)),
+        (-40, 0.5, (4, 5)),
+        (-40, 0.9, (6, 7)),
+        (680, 0.5, (3, 3)),
+    ],
+)
+def test_someone_who_enters_where_another_leaves_gets_their_own_id(
+    tmp_path, write_scene, edge, head_start, outfits
+):
+    first, second = (varied_outfits(8)[index] for index in outfits)
+    inside, entry = 380 if edge > 0 else 260, 2.6 - head_start
+    leaves, enters = [(0, inside, 300), (2.6, edge, 300)], [(entry, edge, 304), (5, inside, 304)]
+    scene = Scene([Walker(1, leaves, first), Walker(2, enters, second)])
     rows, truth = track_video(write_scene(tmp_path / "a.mp4", scene, 5)), scene.truth(5, 15)
-    assert (ids_on(rows, truth, 1), ids_on(rows, truth, 2)) == ({1}, {2})
+    assert (ids_on(rows, truth, 1, 0.75), ids_on(rows, truth, 2, 0.75)) == ({1}, {2})
+
+
+def test_two_who_meet_and_turn_back_keep_their_ids(tmp_path, write_scene):
+    left, right = (
+        [(0, 100, 300), (2, 320, 300), (4, 100, 300)],
+        [(0, 540, 306), (2, 320, 306), (4, 540, 306)],
+    )
+    scene = Scene([Walker(1, left), Walker(2, right)])
+    rows, truth = track_video(write_scene(tmp_path / "a.mp4", scene, 4)), scene.truth(4, 15)
+    apart = truth[abs(truth[:, 0] - 31) > 8]
+    assert not ids_on(rows, apart, 1) & ids_on(rows, apart, 2)
 
 
 def test_boxes_off_the_frame_or_tiny_leave_the_others_their_own_descriptors():

@@ -99,6 +99,23 @@ def test_a_doubtful_box_is_believed_only_if_it_moves():
     assert len(tracklets(lambda t: people_at(100, score=0.9), 10)) == 1
 
 
+@pytest.mark.parametrize(("looks", "lefts"), [(None, [200, 0]), (np.eye(2), [0, 200])])
+def test_looks_tell_turning_back_from_crossing(looks, lefts):
+    tracker = Tracker()
+    for step in range(21):
+        apart = 10 * abs(step - 10)
+        tracked = tracker.update(step / 5, None, people_at(100 - apart, 100 + apart), looks)
+    assert tracked.boxes[:2, 0] == pytest.approx(lefts, abs=5)
+
+
+def test_a_lost_box_does_not_take_a_stranger_who_comes_to_its_place():
+    tracker, (red, blue) = Tracker(), np.eye(2)[:, None]
+    steps = [*[(people_at(100), red)] * 3, (people_at(), None), (people_at(100), blue)]
+    for step, (found, looks) in enumerate(steps):
+        tracked = tracker.update(step / 5, None, found, looks)
+    assert tracked.ids[tracked.scores > 0].tolist() == [2]
+
+
 def test_a_time_lapse_is_tracked():
     tracker = Tracker()
     assert [tracker.update(2.0 * n, None, people_at(5 * n)).ids[0] for n in range(4)] == [1] * 4

@@ -31,8 +31,9 @@ def build_bank(images: Iterable[tuple[TrainingImage, np.ndarray, np.ndarray]], d
         torch.from_numpy(np.stack(column)).to(device)
         for column in zip(*people, *scenery, strict=True)
     )
-    patches = patches.permute(0, 3, 1, 2).contiguous()
-    return Bank(patches, labels[..., :4].float(), labels[..., 4] > 0, len(people))
+    return Bank(
+        patches.permute(0, 3, 1, 2), labels[..., :4].float(), labels[..., 4] > 0, len(people)
+    )
 
 
 def _cut(

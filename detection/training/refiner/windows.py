@@ -121,7 +121,7 @@ def _hide_legs(bank: Bank, rows: Tensor, pixels: Tensor) -> Tensor:
 def _cut_off(pixels: Tensor) -> Tensor:
     """End the frame inside the window. Its last pixels repeat, as they do when detecting."""
     for axis, length, chance, low, high in (
-        (2, ROWS, 0.14, 0.6, 0.2),
+        (2, ROWS, 0.14, 0.52, 0.2),
         (3, COLUMNS, 0.08, 0.5, 0.5),
     ):
         first = _chance(pixels, chance / 2) * _uniform(pixels, 0, high) * length
