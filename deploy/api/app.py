@@ -13,7 +13,7 @@ from starlette.middleware.sessions import SessionMiddleware
 
 from deploy.api import accounts, cameras, gallery, labelling, login, people, search, watches
 from deploy.api.context import ServedSite
-from deploy.api.errors import HANDLED, Refusal, refusal
+from deploy.api.errors import HANDLED, REFUSAL_SCHEMA, refusal
 from deploy.api.guard import Guard
 from pipeline.site import Site, SiteBusy
 
@@ -31,7 +31,7 @@ def create_app(site: str | os.PathLike[str], url: str = "http://localhost") -> F
         docs_url=None,  # FastAPI's two pages for the schema load their scripts from the internet
         redoc_url=None,
         redirect_slashes=False,
-        responses={"4XX": {"model": Refusal, "description": "Refused"}},
+        responses={"4XX": REFUSAL_SCHEMA},
         exception_handlers=dict.fromkeys(HANDLED, refusal),
         generate_unique_id_function=lambda route: route.name,
     )

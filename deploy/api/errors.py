@@ -21,6 +21,13 @@ class Refusal(BaseModel):
     detail: str
 
 
+# Spelled out, since a `model` would be listed as image/jpeg on the routes that give pictures.
+REFUSAL_SCHEMA = {
+    "description": "Refused",
+    "content": {"application/json": {"schema": Refusal.model_json_schema()}},
+}
+
+
 async def refusal(request: Request, error: Exception) -> JSONResponse:
     if isinstance(error, HTTPException):
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)

@@ -7,6 +7,7 @@ import os
 import shlex
 import socket
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -24,11 +25,15 @@ from deploy.api.context import ServedSite
 from deploy.api.guard import LOOPBACK_NAMES
 from deploy.terminal import notify
 from pipeline.accounts import Accounts, Role, link_path
+from pipeline.forgetting import forget_expired
 from pipeline.photos import find_people
 from pipeline.settings.server import USUAL_PORT, ServerSettings
 from pipeline.site import Site
+from reid import Matcher
 
 log = logging.getLogger(__name__)
+
+EXPIRE_EVERY = 3600  # seconds
 
 
 @contextmanager
@@ -74,7 +79,10 @@ def serve(
     link: bool = False,
     **settings: Any,
 ) -> None:
-    """As `serving`, until Ctrl-C. With `link`, an admin who exists gets a one-time link too."""
+    """As `serving`, until Ctrl-C, and apply `retention_days` meanwhile.
+
+    With `link`, an admin who exists gets a one-time link too.
+    """
     with suppress(KeyboardInterrupt), serving(site, host, port, **settings) as url:
         accounts = Accounts(site)
         admins = [one for one in accounts.all() if one.role == Role.ADMIN and one.has_password]
@@ -84,7 +92,12 @@ def serve(
             folder = shlex.quote(os.fspath(site))
             notify(f"For a lost password: retrace account link NAME --site {folder}")
         notify(f"The console is at {url}. Ctrl-C stops it.")
-        threading.Event().wait()
+        while True:
+            try:
+                forget_expired(site)
+            except (ValueError, OSError) as error:
+                log.warning("Old tracks could not be erased: %s", error)
+            time.sleep(EXPIRE_EVERY)
 
 
 def _print_link(link: str) -> None:
@@ -161,7 +174,10 @@ def _configure(app: FastAPI, settings: ServerSettings, folder: Path) -> uvicorn.
 def _warm_up(served: ServedSite) -> None:
     """So that the first request of each kind is as quick as the rest. It will report any fault."""
     blank = np.zeros((128, 128, 3), np.uint8)
-    for step in (served.searcher.warm_up, partial(find_people, blank), served.proposer.propose):
-        if not served.stopping.is_set():
-            with suppress(ValueError, OSError):
+    with suppress(ValueError, OSError):
+        with served.site.reading() as gallery:
+            if gallery.fingerprint() != Matcher.load(served.site.matcher_file).fingerprint:
+                return  # describing the crops again would keep a starting run from the lock
+        for step in (served.searcher.warm_up, partial(find_people, blank), served.proposer.propose):
+            if not served.stopping.is_set():
                 step()

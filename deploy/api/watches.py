@@ -15,6 +15,7 @@ from deploy.api.search import MatchOut, Probe
 from deploy.api.shapes import Id, Jpeg, Limit, Name, TrackOut, next_page, with_shown_tracks
 from pipeline import watches
 from pipeline.store import GalleryReader
+from pipeline.watches.editing import LARGEST_TOP
 from pipeline.watches.events import latest_event, read_events
 
 router = APIRouter(tags=["Watches"])
@@ -24,7 +25,7 @@ LOOK_EVERY = 0.5  # seconds; the run may be another process, so a stream reads t
 
 class NewWatch(Probe):
     name: Name = ""
-    top: int = 10
+    top: int = Field(10, ge=1, le=LARGEST_TOP)
 
 
 class CandidateOut(MatchOut):

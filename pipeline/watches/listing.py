@@ -33,6 +33,7 @@ class Watch:
     """A standing search.
 
     Attributes:
+        person: Of a person's watch, their id now, which a merge changes.
         alerts: How many events it has had.
         persistence: The longest unbroken time, in seconds, for which a match was in the top k; None
             until it has one. A match is a track of the probe's person, by label or by link. An
@@ -77,28 +78,28 @@ def _read(gallery: GalleryReader, watch: StoredWatch) -> Watch:
         Candidate(rank, track, one.distance, one.confidence, one.alerts > 0, now - one.arrived_at)
         for rank, (track, one) in enumerate(zip(tracks, ranked, strict=False), 1)
     ]
+    people = people_of(gallery, watch.tracks)
     is_of_track = bool(watch.tracks) and watch.person is None
     return Watch(
         id=watch.id,
         name=watch.name,
         kind="track" if is_of_track else "person" if watch.tracks else "image",
         track=watch.tracks[0] if is_of_track else None,
-        person=watch.person,
+        person=None if watch.person is None else people[watch.tracks[-1]],
         cameras=watch.cameras,
         top=watch.top,
         account=watch.account,
         created_at=watch.created_at,
         alerts=alert_count(gallery, watch.id),
-        persistence=_persistence(gallery, watch, ranked, now),
+        persistence=_persistence(watch, set(people.values()) - {None}, ranked, now),
         shortlist=shortlist,
     )
 
 
 def _persistence(
-    gallery: GalleryReader, watch: StoredWatch, ranked: list[StoredCandidate], now: float
+    watch: StoredWatch, watched: set[int | None], ranked: list[StoredCandidate], now: float
 ) -> float | None:
     """Tracks that were never kept as candidates were never in the top k, so they change nothing."""
-    watched = set(people_of(gallery, watch.tracks).values()) - {None}
     is_match = [one.person in watched if watch.tracks else one.alerts > 0 for one in ranked]
     if not any(is_match):
         return None

@@ -4,6 +4,7 @@ import json
 import socket
 import ssl
 import subprocess
+from types import SimpleNamespace
 
 import httpx2
 import pytest
@@ -118,3 +119,15 @@ def test_unsafe_or_wrong_settings_are_refused(site, options, message):
         serving(site, **{"port": 0} | options),
     ):
         pass
+
+
+def test_a_site_that_is_only_served_still_forgets_on_time(site, monkeypatch):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    site.settings_file.write_text("[gallery]\nretention_days = 1")
+    with site.writing() as gallery:
+        gallery.database.execute("UPDATE tracks SET stored_at = 0 WHERE id <= 10")
+    monkeypatch.setattr(server, "time", SimpleNamespace(sleep=interrupt))
+    server.serve(site, port=0)
+    assert site.tracks()[0].id == 11

@@ -43,10 +43,12 @@ class Street:
                 decided = {} if tracklet not in (None, number) else {key: key}
                 stored = gallery.add(recording, Batch(frame, time, [piece]), decided, 8)
                 self._linker.update(gallery, stored)
+                self._linker.link_waiting(gallery)
                 events += self.watcher.update(gallery, stored)
                 tracks.append(max(stored.changed))
             if ended:
                 self._linker.update(gallery, gallery.settle(recording))
+                self._linker.link_waiting(gallery)
         return tracks, events
 
 

@@ -107,6 +107,13 @@ def test_an_image_can_be_watched_for_before_anyone_is_seen(street, tmp_path):
     assert [event.track.id for event in events] == tracks[-1:]
 
 
+def test_a_watch_follows_its_person_through_a_merge(street):
+    a, b = (track.person for track in street.site.tracks()[:2])
+    watch = add_watch(street.site, person=b)
+    people.merge_people(street.site, a, b)
+    assert find_watch(street.site, watch).person == a
+
+
 def test_a_watch_keeps_to_its_cameras(street):
     street.walk(range(20, 30), "Lobby")
     watch = add_watch(street.site, track=3, cameras=["lobby"])
@@ -163,7 +170,7 @@ def test_a_removed_watch_is_silent_and_leaves_no_picture(street):
     picture = watch_picture(site, watch)
     remove_watch(site, watch, account="bob")
     assert street.walk([40])[1] == list_events(site) == []
-    assert picture not in (site.folder / "gallery.sqlite").read_bytes()
+    assert picture[700:760] not in (site.folder / "gallery.sqlite").read_bytes()
     assert [(entry["account"], entry["action"]) for entry in audit.entries(site)] == [
         ("ann", "add watch"),
         ("bob", "remove watch"),
