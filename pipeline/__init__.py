@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         split_person,
         undo,
     )
+    from pipeline.people.training import train_site_matcher
     from pipeline.photos import find_people
     from pipeline.recordings import Recording
     from pipeline.relay.running import run_worker
@@ -82,6 +83,7 @@ _HOMES = {
     "search": "searching",
     "split_person": "people",
     "track_video": "tracking_video",
+    "train_site_matcher": "people.training",
     "undo": "people",
     "write_mot": "mot",
 }
