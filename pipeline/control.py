@@ -50,6 +50,21 @@ def ask(site: str | os.PathLike[str], topic: str, *arguments: object, reply: Any
     return msgpack.decode(answer.value, type=reply)
 
 
+def has_hub(site: str | os.PathLike[str]) -> bool:
+    """Whether a run takes questions for the site. It does not wait for a busy one."""
+    with socket.socket(socket.AF_UNIX) as connection:
+        return _connect(connection, site)
+
+
+def _connect(connection: socket.socket, site: str | os.PathLike[str]) -> bool:
+    try:
+        with short_name(socket_path(site, "control")) as name:
+            connection.connect(name)
+    except (FileNotFoundError, ConnectionError):
+        return False
+    return True
+
+
 def _here(site: str | os.PathLike[str]) -> tuple[int, Path]:
     return threading.get_ident(), Path(site).resolve()
 
@@ -57,10 +72,8 @@ def _here(site: str | os.PathLike[str]) -> tuple[int, Path]:
 def _send(site: str | os.PathLike[str], question: bytes) -> bytes:
     with socket.socket(socket.AF_UNIX) as connection:
         heard, received = False, b""
-        with suppress(FileNotFoundError, ConnectionError):
-            with short_name(socket_path(site, "control")) as name:
-                connection.connect(name)
-            heard = connection.recv(1) == _READY
+        with suppress(ConnectionError):
+            heard = _connect(connection, site) and connection.recv(1) == _READY
         if not heard:
             raise NoHub(f"No run is writing to {os.fspath(site)}.")
         with suppress(ConnectionError), connection.makefile("rb") as stream:
@@ -109,7 +122,8 @@ class Desk:
             topic, arguments = msgpack.decode(question, type=tuple[str, list])
             answer = _Answer(Raw(msgpack.encode(self._topics[topic](*arguments))))
         except (ValueError, OSError) as error:
-            answer = _Answer(error=(full_name(type(error)), str(error)))
+            text = str(error).encode(errors="replace").decode()  # paths need not be UTF-8
+            answer = _Answer(error=(full_name(type(error)), text))
         except Exception as error:
             log.exception("A request to the hub failed.")
             answer = _Answer(error=(full_name(RuntimeError), repr(error)))

@@ -5,7 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 import detection
 from pipeline.camera import warm_up
 from pipeline.clips import DEFAULT_CLIP_SECONDS, sample_clips
-from pipeline.control import NoHub, ask
+from pipeline.control import has_hub
 from pipeline.crew.dask_worker import joining_cluster
 from pipeline.drafts import remove_drafts
 from pipeline.hub.service import Service
@@ -122,10 +122,7 @@ def _sole_writer(
                 gallery = stack.enter_context(site.writing(matcher, progress))
                 break
             except SiteBusy:
-                with suppress(NoHub):
-                    ask(site, "hello")
-                    raise  # another run will not let go soon
-                if time.monotonic() > deadline:
+                if has_hub(site) or time.monotonic() > deadline:
                     raise
                 time.sleep(0.05)
         remove_drafts(site.matcher_file)

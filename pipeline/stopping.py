@@ -1,11 +1,14 @@
 """Ctrl-C and SIGTERM as a request to wind up, so that no transaction is cut in two."""
 
+import math
 import signal
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM)
+ECHO_SECONDS = 0.5  # a launcher may pass on a signal that the terminal has sent us too
 
 
 @contextmanager
@@ -15,9 +18,12 @@ def stopping_on_signals(stop: threading.Event | None = None) -> Iterator[threadi
     Signals that the program handles itself, or ignores, are left alone.
     """
     stop = stop or threading.Event()
+    first_at = math.inf
 
     def handle(number: int, frame: object) -> None:
-        if stop.is_set():
+        nonlocal first_at
+        first_at = min(first_at, time.monotonic())
+        if time.monotonic() - first_at > ECHO_SECONDS:
             raise KeyboardInterrupt
         stop.set()
 

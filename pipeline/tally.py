@@ -7,6 +7,7 @@ from pipeline.messages import Batch
 from pipeline.planning import Extent
 from pipeline.store import GalleryReader
 from pipeline.store.streams import StreamState
+from pipeline.transport.protocol import printable
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +69,9 @@ class Tally:
         self.done += max(batch.frame - before, 0)
         if batch.final and not state.live:
             row.finished = not batch.cut_short
-            row.problems += [problem[:1000] for problem in batch.problems]
-            for problem in batch.problems:
-                log.warning(
-                    f"Worker {state.worker}: {problem!r:.1000}" if state.worker else problem
-                )
+            for problem in map(printable, batch.problems):
+                row.problems.append(problem)
+                log.warning(problem)
 
     def result(self, gallery: GalleryReader, seconds: float) -> RunResult:
         cameras = []

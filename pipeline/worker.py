@@ -19,6 +19,7 @@ from pipeline.crew.job import Job
 from pipeline.messages import Batch
 from pipeline.settings import Settings
 from pipeline.transport.line import local_line
+from pipeline.transport.protocol import MAX_PROBLEMS, printable
 from pipeline.transport.sender import Sender
 from reid import Matcher
 
@@ -43,7 +44,8 @@ def file_batches(job: Job, matcher: Matcher, stop: threading.Event) -> Iterator[
             frames = [takewhile(lambda _: not stop.is_set(), source) for source in sources]
             for index, batch in batches_together(cameras, frames, job.threads):
                 if batch.final:
-                    batch.problems, batch.cut_short = sources[index].problems, stop.is_set()
+                    batch.problems = list(map(printable, sources[index].problems[:MAX_PROBLEMS]))
+                    batch.cut_short = stop.is_set()
                 yield claims[index].stream, batch
 
 

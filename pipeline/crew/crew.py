@@ -3,6 +3,7 @@
 import logging
 import math
 import time
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
@@ -75,20 +76,24 @@ class Crew:
         slots: int | None = None,
     ) -> None:
         self._claim, self._start = claim, start
-        self._shares = [_Share(share) for share in shares]
-        files = [share for share in self._shares if not share.live]
-        for share in files:
-            share.asked = claim(share.recordings)
-        self._slots, self._kill_at = slots or len(files), math.inf
+        everything = [_Share(list(share)) for share in shares]
+        self._shares = [share for share in everything if share.live]
+        self._queued = deque(share for share in everything if not share.live)
+        self._slots, self._kill_at = len(self._shares) + (slots or len(self._queued)), math.inf
         self.failures: list[str] = []
 
     @property
     def done(self) -> bool:
-        return not self._shares
+        return not (self._shares or self._queued)
 
     def tend(self) -> None:
+        while self._queued and len(self._shares) < self._slots:
+            self._shares.append(share := self._queued.popleft())
+            share.asked = None if share.claims else self._claim(share.recordings)
         for share in list(self._shares):
             if share.worker and (ending := share.worker.ending()):
+                share.worker.kill()
+                share.worker = None
                 self._ended(share, ending)
             if self._kill_at < math.inf:
                 if not share.worker or time.monotonic() > self._kill_at:
@@ -96,7 +101,7 @@ class Crew:
             elif share.asked:
                 if share.asked.done():
                     self._claimed(share, share.asked.result())
-            elif share in self._shares and self._may_start(share):
+            elif not share.worker and time.monotonic() >= share.start_at:
                 alone = len(share.recordings) == 1
                 threads = max(cpu_count() // len(self._shares), 1) if alone else 1
                 share.worker = self._start(Job(share.recordings, share.claims, threads=threads))
@@ -106,6 +111,7 @@ class Crew:
         """Have the workers finish their open tracks. Go on tending until `done`."""
         if self._kill_at == math.inf:
             self._kill_at = time.monotonic() + STOPPING_SECONDS
+            self._queued.clear()
             for worker in filter(None, (share.worker for share in self._shares)):
                 worker.stop()
 
@@ -118,31 +124,22 @@ class Crew:
             share.worker.kill()
         self._shares.remove(share)
 
-    def _may_start(self, share: _Share) -> bool:
-        if share.worker or time.monotonic() < share.start_at:
-            return False
-        busy = sum(bool(other.worker and other.claims) for other in self._shares)
-        return share.live or busy < self._slots
-
     def _ended(self, share: _Share, ending: Ending) -> None:
-        if share.worker:
-            share.worker.kill()
-        share.worker, share.ending = None, ending
         if self._kill_at < math.inf:
             return
         if share.live:
             self._retry(share, ending, time.monotonic() - share.start_at > STEADY_SECONDS)
         else:
-            share.asked = self._claim(share.recordings)
+            share.ending, share.asked = ending, self._claim(share.recordings)
 
     def _claimed(self, share: _Share, claims: list[Claim | None]) -> None:
-        before = [claim.after_frame for claim in share.claims]
+        before = [claim.stored for claim in share.claims]
         left = {one: claim for one, claim in zip(share.recordings, claims, strict=True) if claim}
         share.recordings, share.claims, share.asked = list(left), list(left.values()), None
         if not left:
             self._shares.remove(share)
         elif share.ending:
-            advanced = before != [claim.after_frame for claim in share.claims]
+            advanced = before != [claim.stored for claim in share.claims]
             self._retry(share, share.ending, advanced)
 
     def _retry(self, share: _Share, ending: Ending, advanced: bool) -> None:
@@ -152,6 +149,8 @@ class Crew:
             tries = "" if ending.certain else f", {share.strikes} times in a row"
             self.failures.append(f"{share.recordings[0].location}: {ending.fault}{tries}")
             self._shares.remove(share)
+            if not self.done:
+                log.warning(f"Giving up on {self.failures[-1]}. The rest go on.")
             return
         pause = min(FIRST_PAUSE * 2 ** min(share.strikes - 1, 10), LONGEST_PAUSE)
         share.start_at = time.monotonic() + pause
@@ -159,5 +158,9 @@ class Crew:
         if count > 1 and (share.strikes > 1 or not share.live):
             half, share.strikes = count // 2, 0
             other = _Share(share.recordings[half:], share.claims[half:], start_at=share.start_at)
-            self._shares.append(other)
+            if share.live:
+                self._shares.append(other)
+                self._slots += 1
+            else:
+                self._queued.appendleft(other)
             del share.recordings[half:], share.claims[half:]

@@ -6,11 +6,12 @@ import numpy as np
 from PIL import Image
 
 from pipeline.messages import Batch, Crop, Piece, unpack_path, unpack_vectors
+from pipeline.transport.protocol import MAX_PROBLEMS
 from tracking.tracklets import BOX, FRAME, PATH_COLUMNS, TIME
 
 # Each limit is far above real use, and keeps arithmetic and storage safe.
 MAX_FRAME, MAX_SECONDS, MAX_TRACKLET = 2**40, 1e10, 2**31
-MAX_PIECES, MAX_CROPS, MAX_PROBLEMS = 2000, 64, 1000
+MAX_PIECES, MAX_CROPS = 2000, 64
 MAX_COORDINATE, MIN_SIDE, MAX_COMPONENT = 1e6, 1e-3, 1e12
 MAX_JPEG_BYTES, MAX_JPEG_SIDE = 1 << 19, 1024
 

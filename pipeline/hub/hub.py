@@ -31,6 +31,13 @@ IDLE_SECONDS = 30.0
 USUAL_RATE = 30.0  # frames a second
 
 
+def not_allowed(camera: str) -> PermissionError:
+    return PermissionError(
+        f"The hub does not let this key write to camera {camera!r}. "
+        "Name the camera otherwise, or make a key for it with --camera."
+    )
+
+
 class Hub:
     """It knows nothing of sockets. Whatever changes the gallery happens inside `storing`.
 
@@ -51,6 +58,7 @@ class Hub:
         self._matcher, self._fingerprint = matcher, gallery.fingerprint()
         self._linker, self._watcher = Linker(matcher, settings), Watcher(matcher, settings)
         self._streams: dict[int, Stream] = {}
+        self._file_ended = False
         self._events: list[Event] = []
         self._batches: list[tuple[StreamState, Batch]] = []
         with self.storing():
@@ -83,19 +91,22 @@ class Hub:
             self._settle(earlier)
         state = StreamState(stream, recording, camera, worker, False, frames, numbers_used)
         save_stream(self.gallery.database, state)
-        return Claim(stream, math.floor(max(frames - OVERLAP_SECONDS * rate, 0)))
+        return Claim(stream, frames, math.floor(max(frames - OVERLAP_SECONDS * rate, 0)))
 
     def deliver(
         self, delivery: Delivery, worker: str | None, may_write: Callable[[str], bool]
     ) -> str | None:
-        """Store a batch unless the gallery has it already. Returns why it is refused, if it is."""
+        """Store a batch unless the gallery has it already. Returns why it is unusable, if it is.
+
+        A batch that only lacks permission raises PermissionError, so that its worker keeps it.
+        """
         known = self._streams.get(delivery.stream)
         state = known.state if known else find_stream(self.gallery.database, delivery.stream)
         named = state or delivery.connection
         if not named or (state and state.worker != worker):
             return f"The stream {delivery.stream} is not its own, or was handed to another worker."
         if not may_write(named.camera):
-            return f"It may not write to camera {named.camera!r}."
+            raise not_allowed(named.camera)
         if state and delivery.sequence <= state.sequence:
             return None
         try:
@@ -117,13 +128,20 @@ class Hub:
             self._settle(state)
         return None
 
-    def rest_idle_streams(self) -> None:
-        """Settle the streams of workers that fell silent. They can go on later all the same."""
-        for stream in list(self._streams.values()):
-            expected = not stream.state.live and stream.state.worker is None
-            if not expected and time.monotonic() - stream.heard_at > IDLE_SECONDS:
-                with self.storing():
+    def catch_up(self) -> None:
+        """In a run with no end, do now and then what no batch may come to prompt.
+
+        The streams of workers that fell silent are settled. They can go on later all the same.
+        """
+        with self.storing():
+            for stream in list(self._streams.values()):
+                own_file = not stream.state.live and stream.state.worker is None
+                if not own_file and time.monotonic() - stream.heard_at > IDLE_SECONDS:
                     self._settle(stream.state)
+            self._linker.link_waiting(self.gallery)
+            if self._file_ended and all(stream.state.live for stream in self._streams.values()):
+                self._linker.settle(self.gallery)
+                self._file_ended = False
 
     def finish(self) -> None:
         """Give every tracklet its track and every track its person, at the end of a run."""
@@ -166,6 +184,7 @@ class Hub:
         if not state.settled:
             self._pass_on(self.gallery.settle(state.recording))
         state.settled = True
+        self._file_ended |= not state.live
         save_stream(self.gallery.database, state)
 
     def _pass_on(self, stored: Stored) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
-from pipeline.hub.hub import Hub
+from pipeline.hub.hub import Hub, not_allowed
 from pipeline.monitor import Monitor
 from pipeline.recordings import Recording
 from pipeline.transport.inlet import Inlet, Peer
@@ -33,6 +33,7 @@ class _Elsewhere(Recording):
     """A file on a worker's machine, known only by what the worker says of it."""
 
     signed: str = ""
+    grown_from: str | None = None
 
     @property
     def location(self) -> str:
@@ -42,7 +43,7 @@ class _Elsewhere(Recording):
         return self.signed
 
     def starts_with(self, signature: str) -> bool:
-        return signature == self.signed  # so a worker can never make the site drop footage
+        return signature == self.grown_from
 
 
 class Reception:
@@ -94,24 +95,29 @@ class Reception:
     def _reply(self, inlet: Inlet, peer: Peer, request: Parcel | Offer) -> Reply:
         may_write = partial(self._may_write, peer)
         worker = peer.worker.name if peer.worker else None
-        if isinstance(request, Parcel):
-            outcomes = (self._deliver(one, worker, may_write) for one in request.deliveries)
-            refusals = list(dict.fromkeys(filter(None, outcomes)))
-            for reason in refusals:
-                inlet.warn(peer, reason)
-            return Receipt(refusals)
         try:
-            cameras = [*request.cameras, *(file.camera for file in request.files)]
-            if barred := [camera for camera in cameras if not may_write(camera)]:
-                raise ValueError(
-                    f"The hub does not let this key write to camera {barred[0]!r}. "
-                    "Name the camera otherwise, or make a key for it with --camera."
-                )
-            self._hub.gallery.begin_group()
-            with self._hub.gallery.transaction():
-                return Claims([self._claim(file, worker) for file in request.files])
-        except ValueError as error:
+            if isinstance(request, Offer):
+                return self._take_offer(request, worker, may_write)
+            outcomes = (self._deliver(one, worker, may_write) for one in request.deliveries)
+            receipt = Receipt(list(dict.fromkeys(filter(None, outcomes))))
+        except PermissionError as error:
             inlet.warn(peer, str(error))
+            return Refusal(str(error))
+        for reason in receipt.refusals:
+            inlet.warn(peer, reason)
+        return receipt
+
+    def _take_offer(
+        self, offer: Offer, worker: str | None, may_write: Callable[[str], bool]
+    ) -> Claims | Refusal:
+        for camera in (*offer.cameras, *(file.camera for file in offer.files)):
+            if not may_write(camera):
+                raise not_allowed(camera)
+        self._hub.gallery.begin_group()
+        try:
+            with self._hub.gallery.transaction():
+                return Claims([self._claim(file, worker) for file in offer.files])
+        except ValueError as error:
             return Refusal(str(error))
 
     def _deliver(
@@ -124,9 +130,13 @@ class Reception:
         return self._hub.deliver(delivery, worker, may_write)
 
     def _claim(self, file: Footage, worker: str | None) -> Claim | None:
-        source = f"{worker}:{file.location}"
+        # The worker's name in the source keeps it from replacing anyone else's footage.
         elsewhere = _Elsewhere(
-            file.camera, source, None, True, file.started_at, signed=file.signature
+            file.camera,
+            f"{worker}:{file.location}",
+            started_at=file.started_at,
+            signed=file.signature,
+            grown_from=file.grown_from,
         )
         recording = self._hub.gallery.begin_recording(elsewhere, file.seconds)
         return self._hub.claim(recording, file.camera, file.stream, worker) if recording else None

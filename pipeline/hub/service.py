@@ -38,7 +38,7 @@ from reid import Matcher
 
 log = logging.getLogger(__name__)
 
-CHORES_EVERY = 5.0  # seconds
+CHORES_EVERY = 2.0  # seconds
 
 
 class Service:
@@ -59,8 +59,8 @@ class Service:
         self._inlets = [stack.enter_context(local_inlet(site))]
         if listen:
             self._inlets.append(stack.enter_context(remote_inlet(site, listen)))
-            if not allowed_workers(site):
-                log.warning("No worker is allowed in yet. `retrace key add` makes a key for one.")
+            hint = "" if allowed_workers(site) else " None has a key yet: see `retrace key add`."
+            log.warning(f"Listening for workers on {listen}, until stopped.{hint}")
         self.tally = Tally()
         self._keys: dict[Recording, int] = {}
         with gallery.transaction():
@@ -75,7 +75,7 @@ class Service:
         self._reception = Reception(self._hub, monitor, briefing, frozenset(own))
         change = partial(apply_change, gallery, site)
         self._desk = stack.enter_context(
-            answering(site, {"hello": lambda: None, "change": change, "monitor": monitor.answer})
+            answering(site, {"change": change, "monitor": monitor.answer})
         )
 
     def see_through(
@@ -88,14 +88,15 @@ class Service:
         """Returns what went wrong with each file that had to be given up."""
         crew = self._hire(workers, cluster)
         self._stack.callback(crew.kill)
-        if self._listening or any(recording.live for recording in self._costs):
-            progress = no_progress  # towards no end
+        endless = self._listening or any(recording.live for recording in self._costs)
+        progress = no_progress if endless else progress
         poller, chores_at, shown = zmq.Poller(), 0.0, 0
         for source in (*(inlet.socket for inlet in self._inlets), self._desk):
             poller.register(source, zmq.POLLIN)
         while not crew.done or (self._listening and not stop.is_set()):
             if time.monotonic() >= chores_at:
-                self._hub.rest_idle_streams()
+                if endless:
+                    self._hub.catch_up()
                 more = expire(self._gallery, self._settings, self._site)
                 chores_at = time.monotonic() + (0.1 if more else CHORES_EVERY)
             if stop.is_set():
@@ -132,7 +133,8 @@ class Service:
 
     def _hire(self, workers: int | None, cluster: Cluster | None) -> Crew:
         def start_here(job: Job) -> Worker:
-            matcher, settings = str(self._site.matcher_file), self._settings.model_dump()
+            matcher = str(self._site.matcher_file)
+            settings = self._settings.model_dump(include={"detection", "tracking", "cameras"})
             return WorkerProcess(self._site, replace(job, matcher=matcher, settings=settings))
 
         if cluster is None:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import deque
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,6 +30,7 @@ from pipeline.transport.protocol import (
     Refusal,
     Report,
     ToWorker,
+    printable,
 )
 from pipeline.transport.sender import fill_parcel
 from pipeline.transport.spool import Spool
@@ -75,8 +77,9 @@ class Relay:
         self.orders: Orders | None = None
         remove_drafts(folder / "briefing")
         remove_drafts(folder / MODELS / "matcher.zip")
-        if (kept := folder / "briefing").exists():  # so that cameras need not wait for the hub
-            self._follow(msgpack.decode(kept.read_bytes(), type=Briefing))
+        # So that cameras need not wait for the hub. One from another version is asked for anew.
+        with suppress(FileNotFoundError, ValueError):
+            self._follow(msgpack.decode((folder / "briefing").read_bytes(), type=Briefing))
 
     @property
     def connected(self) -> bool:
@@ -128,14 +131,14 @@ class Relay:
                 self._spool.drop_oldest(self._in_parcel)
                 self.delivered += self._in_parcel
                 for reason in reply.refusals:
-                    log.warning(f"The hub refused a batch: {reason!r}")
+                    log.warning(f"The hub refused a batch: {printable(reason)}")
             case Claims() if self._questions:
                 self._questions.popleft().answer.set_result(reply.claims)
             case Briefing():
                 self._follow(reply)
                 write_atomically(self._folder / "briefing", msgpack.encode(reply), PRIVATE_FILE)
             case Refusal():
-                raise ValueError(repr(reply.reason)[1:-1].replace("\\'", "'"))
+                raise ValueError(printable(reply.reason))
 
     def _follow(self, briefing: Briefing) -> None:
         # In a folder of their own, since an ONNX model may refer to the files beside it.

@@ -26,7 +26,7 @@ from pipeline.stopping import stopping_on_signals
 from pipeline.transport.inlet import local_inlet
 from pipeline.transport.line import open_line
 from pipeline.transport.protocol import Claim, Footage, Offer, new_stream
-from pipeline.transport.spool import open_spool
+from pipeline.transport.spool import Spool, open_spool
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def run_worker(
         inlet = stack.enter_context(local_inlet(folder))
         relay = Relay(folder, own, inlet, queue, stack.enter_context(open_line(address, own_key)))
         stopping = stack.enter_context(stopping_on_signals(stop))
-        failures = _Shift(relay, folder, extents, workers, progress).work(stopping)
+        failures = _Shift(relay, queue, folder, extents, workers, progress).work(stopping)
         finished = not stopping.is_set() or all(recording.live for recording in extents)
         deadline = time.monotonic() + PARTING_SECONDS
         while not relay.idle:
@@ -100,34 +100,45 @@ def _usual_spool(key: WorkerKey) -> Path:
     return Path(state, "retrace", f"{key.name}-{site}").absolute()
 
 
+def _name(file: Recording) -> str:
+    return f"{file.camera.casefold()}={file.location}"
+
+
+def _footage(file: Recording, extent: Extent, earlier: str | None) -> Footage:
+    if file.is_clip:
+        raise ValueError(f"A worker sends whole files, and {file.source} is given as a clip.")
+    grown_from = earlier if earlier and file.starts_with(earlier) else None
+    seconds = extent.seconds or 0
+    return Footage(
+        0, file.camera, file.location, file.signature(), seconds, file.started_at, grown_from
+    )
+
+
 class _Shift:
     """Keeps a crew at work, and hires a new one whenever the hub's briefing changes."""
 
     def __init__(
         self,
         relay: Relay,
+        spool: Spool,
         folder: Path,
         extents: dict[Recording, Extent],
         workers: int | None,
         progress: Progress,
     ) -> None:
-        self._relay, self._folder = relay, folder
+        self._relay, self._spool, self._folder = relay, spool, folder
         self._progress = no_progress if any(one.live for one in extents) else progress
-        self._footage: dict[Recording, Footage] = {}
-        distinct = set()
+        distinct: dict[tuple[str, str], tuple[Recording, Footage]] = {}
         for one in (one for one in extents if not one.live):
-            signature, seconds = one.signature(), extents[one].seconds or 0
-            if (one.camera.casefold(), signature) not in distinct:
-                distinct.add((one.camera.casefold(), signature))
-                self._footage[one] = Footage(
-                    0, one.camera, one.location, signature, seconds, one.started_at
-                )
+            footage = _footage(one, extents[one], spool.signature_offered(_name(one)))
+            distinct.setdefault((one.camera.casefold(), footage.signature), (one, footage))
+        self._footage = dict(distinct.values())
         costs = {one: its.cost for one, its in extents.items() if one.live or one in self._footage}
         self._shares = share_out(costs, workers)
         relay.offer(Offer([], [recording.camera for recording in extents]))
         if self._footage:
             # All at once, first: files that are given together are taken to start together.
-            self._claim(list(self._footage)).add_done_callback(self._tell_of_skipped)
+            self._claim(list(self._footage)).add_done_callback(self._accepted)
 
     def work(self, stop: threading.Event) -> list[str]:
         while not stop.is_set():
@@ -153,13 +164,14 @@ class _Shift:
             matcher, settings = str(orders.matcher_file), orders.settings.model_dump()
             return WorkerProcess(self._folder, replace(job, matcher=matcher, settings=settings))
 
-        return Crew([list(share) for share in self._shares], self._claim, start)
+        return Crew(self._shares, self._claim, start)
 
     def _claim(self, files: list[Recording]) -> Future[list[Claim | None]]:
         offered = [replace(self._footage[one], stream=new_stream()) for one in files]
         return self._relay.offer(Offer(offered))
 
-    def _tell_of_skipped(self, claims: Future[list[Claim | None]]) -> None:
+    def _accepted(self, claims: Future[list[Claim | None]]) -> None:
+        self._spool.note_offered({_name(one): its.signature for one, its in self._footage.items()})
         for recording, claim in zip(self._footage, claims.result(), strict=True):
             if claim is None:
                 log.warning(f"Skipped {recording.source}: the hub has all of it.")

@@ -13,7 +13,7 @@ from msgspec import msgpack
 from pipeline.keys import AllowedWorker, AllowList, guarded_socket
 from pipeline.local_socket import short_name, socket_path
 from pipeline.transport.line import KEEP_ALIVE
-from pipeline.transport.protocol import MAX_MESSAGE_BYTES, Refusal, ToHub, ToWorker
+from pipeline.transport.protocol import MAX_MESSAGE_BYTES, Refusal, ToHub, ToWorker, printable
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class Inlet:
             self._minute, self._warnings = minute, 0
         self._warnings += 1
         if self._warnings <= _WARNINGS_A_MINUTE:
-            log.warning(f"Refused a message from {peer.name}. {repr(reason[:300])[1:-1]}")
+            log.warning(f"Refused a message from {peer.name}. {printable(reason)}")
 
 
 @contextmanager

@@ -15,16 +15,22 @@ from pipeline.messages import Batch
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_BRIEFING_BYTES = 1 << 30
 PARCEL_BYTES, PARCEL_BATCHES = 1 << 20, 256
-MAX_FILES = 100_000
+MAX_FILES, MAX_PROBLEMS = 100_000, 1000
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Seconds = Annotated[float, Meta(ge=0, le=1e10)]
 Text = Annotated[str, Meta(max_length=4096, pattern=r"\A[^\x00]*\Z")]
+Signature = Annotated[str, Meta(pattern=r"\A\d{1,18}:[0-9a-f]{64}\Z")]
 
 
 def new_stream() -> int:
     """An id that a worker can choose while the hub is away."""
     return secrets.randbits(62)
+
+
+def printable(text: str) -> str:
+    """The start of a peer's text, with nothing in it that a terminal or a log would obey."""
+    return "".join(letter if letter.isprintable() else "?" for letter in text[:1000])
 
 
 class Connection(Struct):
@@ -49,15 +55,17 @@ class Footage(Struct):
     stream: Count
     camera: Text
     location: Text
-    signature: Annotated[str, Meta(pattern=r"\A\d{1,18}:[0-9a-f]{64}\Z")]
+    signature: Signature
     seconds: Seconds
     started_at: Seconds | None
+    grown_from: Signature | None = None  # what the worker sent while the file was shorter
 
 
 class Claim(Struct):
-    """Leave to send a file as `stream`, from after a frame."""
+    """Leave to send a file as `stream`, from after a frame a little before the last `stored`."""
 
     stream: Count
+    stored: Count
     after_frame: Count
 
 

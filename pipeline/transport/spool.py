@@ -14,6 +14,7 @@ _SETUP = """
 PRAGMA auto_vacuum = FULL; PRAGMA secure_delete = ON; PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 0;
 CREATE TABLE IF NOT EXISTS deliveries (id INTEGER PRIMARY KEY AUTOINCREMENT, body BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, signature TEXT NOT NULL);
 """
 
 
@@ -68,6 +69,15 @@ class Spool:
     def drop_oldest(self, count: int) -> None:
         with self._database:
             self._database.execute("DELETE FROM deliveries WHERE id < ?", (self.first + count,))
+
+    def signature_offered(self, name: str) -> str | None:
+        """What a file was like when the hub last took it."""
+        query = "SELECT max(signature) FROM files WHERE name = ?"
+        return self._database.execute(query, (name,)).fetchone()[0]
+
+    def note_offered(self, signatures: dict[str, str]) -> None:
+        with self._database:
+            self._database.executemany("REPLACE INTO files VALUES (?, ?)", signatures.items())
 
     def _value(self, query: str) -> int:
         return self._database.execute(query).fetchone()[0] or 0

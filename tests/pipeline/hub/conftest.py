@@ -2,7 +2,7 @@ import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +11,7 @@ import pytest
 from deploy.measure.kills.truth import write_video
 from pipeline import Site, run
 from pipeline.camera.crops import encode_crop
-from pipeline.control import NoHub, ask
+from pipeline.control import has_hub
 from pipeline.keys import make_key
 from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
 from reid import Matcher
@@ -109,14 +109,10 @@ def background():
 def listening(site, address, until, background):
     """A hub with no cameras of its own."""
 
-    def answers():
-        with suppress(NoHub):
-            return ask(site, "hello") is None
-
     @contextmanager
     def hub():
         with background(run, [], site, listen=address) as outcome:
-            until(lambda: outcome.done() or answers())
+            until(lambda: outcome.done() or has_hub(site))
             yield outcome
 
     return hub

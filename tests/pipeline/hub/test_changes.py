@@ -48,7 +48,7 @@ def test_a_second_run_is_refused(site, listening, walk):
 def test_a_site_too_deep_for_a_socket_works_all_the_same(site, walk, tmp_path):
     deep = shutil.copytree(site.folder, tmp_path / ("ü" * 100))
     with pytest.raises(NoHub):
-        ask(deep, "hello")
+        ask(deep, "monitor", b"")
     with ThreadPoolExecutor(1) as pool:
 
         def edit(done, total):

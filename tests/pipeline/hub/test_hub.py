@@ -153,7 +153,8 @@ def test_a_faulty_batch_is_refused_and_the_stream_goes_on(site, hub_of, deliver,
         assert "goes back" in deliver(hub, 7, 2, standing(1))
         assert "not its own" in deliver(hub, 7, 2, standing(2), worker="other")
         assert "not its own" in deliver(hub, 8, 1, standing(2), None)
-        assert "may not" in deliver(hub, 8, 1, standing(2), Connection("vault", "", 0))
+        with pytest.raises(PermissionError, match="'vault'"):
+            deliver(hub, 8, 1, standing(2), Connection("vault", "", 0))
         assert "cannot name" in deliver(hub, 8, 1, standing(2), Connection("../x", "", 0))
         assert deliver(hub, 7, 2, standing(2, final=True)) is None
         assert "has ended" in deliver(hub, 7, 3, standing(3))
@@ -167,7 +168,7 @@ def test_the_tracks_of_a_silent_worker_end_and_can_go_on(
     monkeypatch.setattr("pipeline.hub.hub.IDLE_SECONDS", -1)
     with hub_of() as hub:
         deliver(hub, 7, 1, standing(1))
-        hub.rest_idle_streams()
+        hub.catch_up()
         assert hub.gallery.database.execute("SELECT ended FROM tracks").fetchall() == [(1,)]
         deliver(hub, 7, 2, standing(2))
     assert frames_by_track(site) == {1: list(range(1, 21))}

@@ -88,7 +88,7 @@ def test_a_file_that_always_crashes_is_given_up_and_the_rest_finish(clock):
 
     def claim(files):
         claims = Future()
-        claims.set_result([None if one.camera in finished else Claim(1, 0) for one in files])
+        claims.set_result([None if one.camera in finished else Claim(1, 0, 0) for one in files])
         return claims
 
     files = [Recording(name, f"/{name}.mp4") for name in ("a", "bad", "c", "d", "e")]

@@ -30,6 +30,16 @@ def test_a_file_read_elsewhere_is_stored_once(site, address, key, listening, wal
     assert site.tracks()[0].source == f"annex:{walk.video}"
 
 
+def test_a_file_that_grew_replaces_its_start(site, address, key, listening, walk, tmp_path):
+    growing = tmp_path / "walk.mp4"
+    growing.write_bytes(walk.video.read_bytes())
+    with listening():
+        for _ in range(2):
+            run_worker(address, key, [growing], spool=tmp_path / "spool")
+            growing.write_bytes(growing.read_bytes() + b"\0\0\0\x08free")
+    assert [track.id for track in site.tracks()] == [4, 5, 6]
+
+
 def test_the_spool_keeps_to_its_bound_and_outlasts_the_worker_and_the_matcher(
     site, address, key, listening, background, until, matcher, tmp_path, caplog, silent_camera
 ):
