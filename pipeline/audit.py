@@ -37,6 +37,9 @@ def record(
             size = log.tell()
             torn = size and os.pread(log.fileno(), 1, size - 1) != b"\n"
             log.write(b"\n" + line if torn else line)  # in one piece, so writers do not interleave
+            if action != "search":  # which must not wait for a busy disk
+                log.flush()
+                os.fsync(log.fileno())
     except OSError as error:
         raise OSError(f"Cannot add to {path}: {error.strerror}. Check it and its disk.") from None
 

@@ -8,7 +8,8 @@ _TIME = re.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:\.\d*|,\d{1,2})?)\s*s?")
 _AGO = re.compile(r"(\d+(?:\.\d+)?)\s*(s|m|h|d|w)(?:ec|econd|in|inute|r|our|ay|eek)?s?\s+ago")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DAY = re.compile(r"\b(today|yesterday)\b", re.IGNORECASE)
-_NUMBERED_DATE = re.compile(r"(?<![\d:./-])(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)(?!\d)")
+_NUMBERED_DATE = re.compile(r"(?<![\w:./-])(\d\d?)([./-])(\d\d?)(?:\2(\d{4}|\d\d))?(?![\d:./-])")
+_BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-])", re.IGNORECASE)  # dateutil flips the sign after
 MAX_LENGTH = 100
 
 
@@ -75,7 +76,7 @@ def _parse_date(text: str, end: bool) -> datetime:
     if ago := _AGO.fullmatch(text.lower()):
         return now.astimezone() - timedelta(seconds=float(ago[1]) * _UNITS[ago[2]])
     text = _DAY.sub(lambda day: f"{now - timedelta(day[0].lower() != 'today'):%Y-%m-%d}", text)
-    text = _NUMBERED_DATE.sub(_year_first, text)
+    text = _NUMBERED_DATE.sub(_year_first, _BEFORE_OFFSET.sub("", text))
     # Read against two defaults, the parts that were not typed are those that differ.
     with warnings.catch_warnings(action="error"):  # of a zone's name that would be ignored
         moment = parse(text, default=datetime(now.year, 1, 1))
@@ -90,7 +91,9 @@ def _parse_date(text: str, end: bool) -> datetime:
 
 def _year_first(date: re.Match[str]) -> str:
     """With dots the day comes first. Otherwise it must be plain which number is the day."""
-    day, month, year = int(date[1]), int(date[3]), int(date[4])
+    if date[2] == "." and not date[4]:
+        return f"{date[1]}:{date[3]}"  # a time of day, such as 14.30
+    day, month, year = int(date[1]), int(date[3]), int(date[4] or datetime.now().year)
     if date[2] != "." and day <= 12 and day != month:
         if month <= 12:
             raise _Ambiguous

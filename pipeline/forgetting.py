@@ -48,7 +48,7 @@ def forget(
     change = _Forget(*chosen, before and before.timestamp(), account or audit.system_user())
     erased = submit(opened, change)
     deadline = time.monotonic() + READER_PATIENCE
-    while (due := _wiping_due(opened)) != wiping.DONE:
+    while (due := submit(opened, _WipingDue())) != wiping.DONE:
         if due == wiping.REBUILD or time.monotonic() > deadline:
             obstacle = (
                 "the gallery could not be written anew. Free twice its size on its disk"
@@ -60,8 +60,12 @@ def forget(
                 "the next run or erasure will remove them."
             )
         time.sleep(0.1)
-        submit(opened, _Nothing())  # the writer wipes after each commit
     return erased
+
+
+def forget_expired(site: str | os.PathLike[str]) -> int:
+    """Apply `retention_days` now, as a run always does; return the number of tracks erased."""
+    return sum(iter(lambda: submit(site, _Expire()), 0))
 
 
 def expire(gallery: GalleryWriter, settings: Settings, site: Site) -> int:
@@ -118,11 +122,13 @@ class _Forget(Change):
         return tracks
 
 
-class _Nothing(Change):
-    def apply(self, gallery: GalleryWriter, site: Site) -> None:
-        pass
+class _WipingDue(Change):
+    """Asking is also a commit, after which the writer tries again."""
 
-
-def _wiping_due(site: Site) -> int:
-    with site.reading() as gallery:
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
         return gallery.database.execute("SELECT wipe FROM gallery").fetchone()[0]
+
+
+class _Expire(Change):
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        return expire(gallery, site.settings, site)

@@ -3,7 +3,8 @@
 import logging
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +12,11 @@ import numpy as np
 
 from pipeline import audit
 from pipeline.camera.crops import decode_crop, encode_crop
+from pipeline.changes import Change, submit
 from pipeline.people import calibration
 from pipeline.photos import Image, find_people, probe_crop
 from pipeline.site import Site
-from pipeline.store import GalleryReader, Time, Track, TrackFilter
+from pipeline.store import GalleryReader, GalleryWriter, Time, Track, TrackFilter
 from pipeline.store.index import TrackIndex
 from pipeline.store.people import tracks_of
 from reid import Matcher
@@ -53,14 +55,14 @@ class Searcher:
 
     def __init__(self, site: str | os.PathLike[str]) -> None:
         self.site = Site(site)
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
         self._loaded: tuple[object, str, Matcher, TrackIndex] | None = None
 
     @property
     def matcher(self) -> Matcher:
         """The site's matcher."""
-        with self._lock:
-            return self._load()[1]
+        with self._snapshot() as (_, matcher, _):
+            return matcher
 
     def search(
         self,
@@ -101,24 +103,19 @@ class Searcher:
         if both := set(confirmed) & set(rejected):
             raise ValueError(f"Track {min(both)} is both confirmed and rejected. Choose one.")
         crop = None if image is None else probe_crop(image, pick)
-        # The snapshot is taken under the lock too, so that the index never has to go back in time.
-        with self._lock:
-            _, matcher, index = self._load()
-            with self.site.reading() as gallery:
-                wanted = gallery.checked(wanted)
-                own = _own_tracks(gallery, track, person, image)
-                joining = [one for one in dict.fromkeys(confirmed) if one not in own]
-                probe = np.vstack(
-                    [_probe(gallery, matcher, own, crop), *gallery.centred_sets(joining)]
-                )
-                others = gallery.centred_sets(rejected)
-                judged = {*own, *confirmed, *rejected}
-                index.refresh(gallery)
-                count = max(SHORTLIST, top + top // 4) + len(judged)
-                nearest, compared = index.nearest(probe.mean(0), count, wanted)
-                candidates = [one for one in nearest if one not in judged]
-                size = compared - (len(nearest) - len(candidates))
-                matches = _rank(gallery, matcher, probe, others, candidates, size, rate, top)
+        with self._snapshot() as (gallery, matcher, index):
+            wanted, own = gallery.checked(wanted), _own_tracks(gallery, track, person, image)
+            joining = gallery.centred_sets(
+                [one for one in dict.fromkeys(confirmed) if one not in own]
+            )
+            probe = np.vstack([_probe(gallery, matcher, own, crop), *joining])
+            others, judged = gallery.centred_sets(rejected), {*own, *confirmed, *rejected}
+            index.refresh(gallery)
+            count = max(SHORTLIST, top + top // 4) + len(judged)
+            nearest, compared = index.nearest(probe.mean(0), count, wanted)
+            candidates = [one for one in nearest if one not in judged]
+            size = compared - (len(nearest) - len(candidates))
+            matches = _rank(gallery, matcher, [probe, *others], candidates, size, rate, top)
         audit.record(
             self.site,
             "search",
@@ -140,36 +137,49 @@ class Searcher:
         self, *, track: int | None = None, person: int | None = None, image: Image | None = None
     ) -> np.ndarray:
         """The (n, d) centred vectors that a search with this probe compares."""
-        matcher, crop = self.matcher, None if image is None else probe_crop(image)
-        with self.site.reading() as gallery:
+        crop = None if image is None else probe_crop(image)
+        with self._snapshot() as (gallery, matcher, _):
             return _probe(gallery, matcher, _own_tracks(gallery, track, person, image), crop)
 
     def warm_up(self) -> None:
         """Load the index now, so that the first search is as quick as the rest."""
+        with self._snapshot() as (gallery, matcher, index):
+            index.refresh(gallery)
+            calibration(gallery, matcher)
+            for track in gallery.tracks(limit=1):
+                if gallery.crop_ids(track.id):
+                    index.nearest(gallery.centred_vector(track.id), 1)
+
+    @contextmanager
+    def _snapshot(self) -> Iterator[tuple[GalleryReader, Matcher, TrackIndex]]:
+        """The gallery, the matcher that made its vectors, and the index, for this thread alone."""
         with self._lock:
-            _, matcher, index = self._load()
-            with self.site.reading() as gallery:
-                index.refresh(gallery)
-                calibration(gallery, matcher)
-                for track in gallery.tracks(limit=1):
-                    if gallery.crop_ids(track.id):
-                        index.nearest(gallery.centred_vector(track.id), 1)
+            while True:
+                with self.site.reading() as gallery:
+                    fingerprint, matcher, index = self._load()
+                    if gallery.fingerprint() == fingerprint:
+                        yield gallery, matcher, index
+                        return
+                log.warning(
+                    "%s has changed, so the crops are described again.", self.site.matcher_file
+                )
+                submit(self.site, _UseMatcherFile())
 
     def _load(self) -> tuple[str, Matcher, TrackIndex]:
-        """The matcher, once the stored vectors are its own, and an index for it."""
-        with self.site.reading() as gallery:
-            made_by = gallery.fingerprint()
-        file = self.site.matcher_file
-        status = file.stat()
+        status = self.site.matcher_file.stat()
         version = status.st_ino, status.st_mtime_ns, status.st_size
         if self._loaded is None or self._loaded[0] != version:
-            matcher = Matcher.load(file)
+            matcher = Matcher.load(self.site.matcher_file)
             self._loaded = version, matcher.fingerprint, matcher, TrackIndex(matcher)
-        _, fingerprint, matcher, index = self._loaded
-        if fingerprint != made_by:
-            log.warning("%s has changed, so the stored crops are described again.", file)
-            self.site.use_matcher(matcher)
-        return fingerprint, matcher, index
+        return self._loaded[1:]
+
+
+class _UseMatcherFile(Change):
+    """A new writer describes the crops again by itself. A running one keeps its matcher."""
+
+    def apply(self, gallery: GalleryWriter, site: Site) -> None:
+        if gallery.fingerprint() != Matcher.load(site.matcher_file).fingerprint:
+            raise ValueError(f"{site.matcher_file} was replaced during a run. Restart the run.")
 
 
 def search(site: str | os.PathLike[str], **query: Any) -> list[Match]:
@@ -199,8 +209,7 @@ def _probe(
 def _rank(
     gallery: GalleryReader,
     matcher: Matcher,
-    probe: np.ndarray,
-    rejected: list[np.ndarray],
+    probe_and_rejected: list[np.ndarray],
     candidates: list[int],
     gallery_size: int,
     false_alarm_rate: float,
@@ -209,12 +218,12 @@ def _rank(
     if not candidates:
         return []
     sets = gallery.centred_sets(candidates)
-    distances = _averse(matcher.compare_sets([probe, *rejected], sets))
+    distances = _averse(matcher.compare_sets(probe_and_rejected, sets))
     best = np.argsort(distances, kind="stable")[:top]
     # The calibration is of mean vectors, whatever the ranker.
     means = [
         np.array([one.mean(0) for one in side])
-        for side in ([probe, *rejected], [sets[row] for row in best])
+        for side in (probe_and_rejected, [sets[row] for row in best])
     ]
     calibrated = calibration(gallery, matcher)
     confidences = calibrated.confidence(_averse(matcher.compare(*means)), gallery_size)

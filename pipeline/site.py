@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import Self
 
@@ -103,11 +104,15 @@ class Site:
         if not self._gallery_file.exists():
             raise FileNotFoundError(f"{self.folder} has no tracks yet. `retrace run` adds them.")
         with connect(self._gallery_file, writable=False) as database:
-            while format_of(database) < VERSION:
+            for attempt in count():
+                if format_of(database) == VERSION:
+                    break
                 try:
                     with self._as_writer():
                         pass
-                except SiteBusy:  # whoever has the lock is upgrading it, or will soon let go
+                except SiteBusy:
+                    if not attempt:
+                        log.warning("Waiting for another program to upgrade or let go of the site.")
                     time.sleep(0.1)
             database.execute("BEGIN")
             yield GalleryReader(database)

@@ -21,19 +21,25 @@ def forget(
         str | None,
         typer.Option(metavar="T", help="Everyone seen before then: 2027-01-04, '7 days ago'."),
     ] = None,
+    expired: Annotated[
+        bool, typer.Option("--expired", help="What is past retention_days, as a run would.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Erase tracks for good, with their crops, vectors, labels and alerts."""
-    if sum(given is not None for given in (person, track, before)) != 1:
-        raise ValueError("Give one of --person ID, --track ID and --before T.")
+    if sum(given is not None for given in (person, track, before)) + expired != 1:
+        raise ValueError("Give one of --person ID, --track ID, --before T and --expired.")
     from pipeline import forgetting
 
-    moment = None if before is None else _date(before)
-    erased = forgetting.forget(site, person=person, track=track, before=moment)
+    if expired:
+        erased = forgetting.forget_expired(site)
+    else:
+        moment = None if before is None else _date(before)
+        erased = len(forgetting.forget(site, person=person, track=track, before=moment))
     if as_json:
         print_json({"erased": erased})
     else:
-        say(f"Erased {len(erased)} track{'' if len(erased) == 1 else 's'}.")
+        say(f"Erased {erased} track{'' if erased == 1 else 's'}.")
 
 
 def audit(

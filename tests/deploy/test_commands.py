@@ -40,18 +40,28 @@ def test_the_demo_finds_its_people_and_can_be_run_again(retrace, tmp_path):
     assert "Compiling" not in again.stderr
 
 
-def test_from_videos_to_a_search_and_an_export(retrace, two_cameras, tmp_path):
-    retrace("init", "site")
+def test_from_videos_to_a_search_an_export_and_an_erasure(retrace, two_cameras, tmp_path):
     gate, lobby = two_cameras.videos
-    assert retrace("run", f"[b]gate={gate}", lobby, "--site", "site", "--json")["frames"] == 270
-    first, *_ = retrace("tracks", "--site", "site", "--camera", "lobby", "--json")
-    search = ["search", "--site", "site", "--track", first["track"], "--top", 2]
-    best, _ = retrace(*search, "--since", "0:01", "--sheet", "sheet.jpg", "--json")
-    assert (best["rank"], best["camera"], round(best["start"])) == (1, "[b]gate", 5)
+    running = ["run", f"[b]gate={gate}", lobby, "--site", "site", "--start", "2027-01-04 14:30"]
+    assert retrace(*running, "--json")["frames"] == 270
+    Image.fromarray(two_cameras.scenes["lobby"].render(3.2)).save(tmp_path / "photo.jpg")
+    by_photo = ["search", "--site", "site", "--image", "photo.jpg", "--direction", "right"]
+    each = retrace(*by_photo, "--top", 1, "--sheet", "sheet.jpg", "--json")
+    assert [(one["pick"], int(one["start"] // 2.5)) for one in each] == [(1, 2), (2, 1)]
     assert Image.open(tmp_path / "sheet.jpg").format == "JPEG"
-    assert "[b]gate" in retrace(*search).stdout
+
+    first, *_ = retrace("tracks", "--site", "site", "--camera", "lobby", "--json")
+    search = ["search", "--site", "site", "--track", first["track"], "--since", "0:01"]
+    best, _ = retrace(*search, "--until", "4 Jan 2027 2:31pm", "--top", 2, "--json")
+    assert (best["rank"], best["camera"], best["start"] // 2.5) == (1, "[b]gate", 2)
+    table = retrace(*search, "--reject", best["track"]).stdout
+    assert all(text in table for text in ("No confident match", "[b]gate", "2027-01-04 14:30:0"))
+
+    assert retrace("forget", "--site", "site", "--track", first["track"], "--json") == {"erased": 1}
     retrace("export", "mot", "--site", "site", "--out", "mot")
-    assert len(set(read_mot(tmp_path / "mot" / "lobby.txt")[:, 1])) == 3
+    assert len(set(read_mot(tmp_path / "mot" / "lobby.txt")[:, 1])) == 2
+    actions = [entry["action"] for entry in retrace("audit", "--site", "site", "--json")]
+    assert actions == ["search", "search", "export", "search", "search", "forget", "export"]
 
 
 def test_detect_then_track_and_render(retrace, two_cameras, tmp_path):
@@ -96,6 +106,8 @@ def test_speed_reports_every_rate(retrace, two_cameras):
         ("run --site site", "No cameras"),
         ("search --site site --track 1", "not a site"),
         ("search --site site", "--image FILE or --track ID"),
+        ("forget --site site", "--person ID"),
+        ("forget --site site --before 14:30", "has no day"),
         ("detect notes.txt --out notes.txt", "would replace"),
         ("track missing.mp4 --out out.txt", "does not exist"),
         ("track a.mp4 --out b.mp4", "rows of text"),
