@@ -14,7 +14,7 @@ from pipeline.live.follower import Follower, Outlet, Stretch
 from pipeline.reports import Report, Snapshot
 from pipeline.settings import Settings
 
-REPORT_EVERY, SNAPSHOT_EVERY = 0.5, 0.25  # seconds
+REPORT_EVERY = 0.5  # seconds
 ANSWER_LASTS = 2.0
 SNAPSHOT_SIDE = 640
 JPEG_QUALITY = 75
@@ -37,7 +37,7 @@ class Reporter:
             self._watched, self._answered_at = msgpack.decode(answer, type=list[str]), now
         if now - self._answered_at > ANSWER_LASTS:
             self._watched = []
-        if now - self._reported_at >= (SNAPSHOT_EVERY if self._watched else REPORT_EVERY):
+        if now - self._reported_at >= REPORT_EVERY:
             self.report()
 
     def report(self) -> None:

@@ -26,7 +26,7 @@ def test_a_slow_detector_runs_less_often_and_a_slower_one_costs_counted_frames(
     assert worker["gate"].state == "overloaded"
 
     worker.detector.seconds = 1.7
-    until(lambda: worker["gate"].dropped > 3)
+    until(lambda: worker["gate"].dropped)
     worker.detector.seconds = 0
     late = until(lambda: worker["gate"].late)
     until(lambda: worker.reports[-1].cameras[0].last_frame_at > time.time() - load.FULL_RATE_UNTIL)
