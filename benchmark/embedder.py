@@ -36,6 +36,7 @@ def train_embedder(
     recipe: Recipe = RECIPES["embedder"],
     *,
     teachers: Sequence[str | Path] = (),
+    start: str | Path | None = None,
     int8: bool | None = None,
     progress: Progress = lambda done, total: None,
 ) -> TrainedEmbedder:
@@ -46,6 +47,7 @@ def train_embedder(
     Args:
         datasets, root: As for `load_dataset`. Each gives its `training_records`.
         teachers: The checkpoints of earlier trainings, to distil.
+        start: The checkpoint of an earlier training of this network, to fine-tune.
         int8: Whether to quantise; by default only a ResNet is, since other networks lose more.
 
     Example::
@@ -66,10 +68,11 @@ def train_embedder(
     from reid.networks.training import train_network
 
     networks = [Checkpoint.load(Path(teacher).expanduser()).network() for teacher in teachers]
+    earlier = Checkpoint.load(Path(start).expanduser()) if start else None
     loaded, seen = load_datasets(datasets, root), set[str]()
     images, people = joined(strangers(one, training_records(one), seen) for one in loaded)
     crops = resized_batch(LazyImages(images), range(len(images)), recipe.size)
-    network = train_network(recipe, crops, people, networks, checkpoint_of(out), progress)
+    network = train_network(recipe, crops, people, networks, checkpoint_of(out), progress, earlier)
     about = {"recipe": json.dumps(asdict(recipe)), "data": ", ".join(one.name for one in loaded)}
     quantise = recipe.backbone.startswith("resnet") if int8 is None else int8
     export_onnx(network, out, crops if quantise else None, about)

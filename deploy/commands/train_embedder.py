@@ -40,6 +40,10 @@ def train_embedder(
         list[Path] | None,
         Option(exists=True, dir_okay=False, help="An earlier training's checkpoint, to distil."),
     ] = None,
+    start: Annotated[
+        Path | None,
+        Option(exists=True, dir_okay=False, help="An earlier training's checkpoint, to fine-tune."),
+    ] = None,
     int8: Annotated[
         bool | None, Option(help="Quantise the convolutions.", show_default="for ResNets")
     ] = None,
@@ -50,7 +54,7 @@ def train_embedder(
     from benchmark import embedder
     from reid.networks.recipes import find_recipe
 
-    refuse_overwriting([out, embedder.checkpoint_of(out)], [*datasets, *(teacher or [])])
+    refuse_overwriting([out, embedder.checkpoint_of(out)], [*datasets, start, *(teacher or [])])
     chosen = find_recipe(
         recipe,
         backbone=backbone,
@@ -63,7 +67,14 @@ def train_embedder(
     )
     with progress("Training") as advance:
         trained = embedder.train_embedder(
-            datasets, out, root, chosen, teachers=teacher or [], int8=int8, progress=advance
+            datasets,
+            out,
+            root,
+            chosen,
+            teachers=teacher or [],
+            start=start,
+            int8=int8,
+            progress=advance,
         )
     if as_json:
         print_json(asdict(trained))

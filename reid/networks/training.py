@@ -38,6 +38,7 @@ def train_network(
     teachers: Sequence[Network] = (),
     checkpoint: Path | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    start: Checkpoint | None = None,
 ) -> Network:
     """Train on (n, height, width, 3) uint8 crops of the recipe's size, on a GPU if there is one.
 
@@ -46,9 +47,12 @@ def train_network(
         teachers: Trained networks whose rankings this one learns too.
         checkpoint: Gets the state after an epoch, about once a minute at most. If it exists,
             training goes on from it, to the same result as if it had never stopped.
+        start: An earlier training of the same network, whose weights this one begins with.
     """
     with torch.random.fork_rng(range(torch.cuda.device_count())):
         training = _Training(recipe, images, np.asarray(people), teachers)
+        if start:
+            training.start_from(start)
         done = training.resume(checkpoint) if checkpoint and checkpoint.exists() else 0
         saved = -math.inf
         for epoch in range(done, recipe.epochs):
@@ -69,7 +73,8 @@ def draw_batches(
     """(count, rows) indices: different people, each with `CROPS_PER_PERSON` crops in a row."""
     order, sizes = np.argsort(people, kind="stable"), np.bincount(people)
     wanted = min(batch // CROPS_PER_PERSON, len(sizes))
-    chosen = np.array([random.choice(len(sizes), wanted, replace=False) for _ in range(count)])
+    odds = sizes / len(people)  # so that every crop is seen about as often
+    chosen = np.array([random.choice(len(sizes), wanted, False, odds) for _ in range(count)])
     # A shuffled ring of each person's crops: they repeat only for someone who has too few.
     order = order[np.argsort(people[order] + random.random(len(people)))]
     places = random.integers(sizes[chosen])[..., None] + np.arange(CROPS_PER_PERSON)
@@ -147,6 +152,18 @@ class _Training:
         groups = {name: module.state_dict() for name, module in self._modules.items()}
         groups |= {str(n): state for n, state in self.optimiser.state_dict()["state"].items()}
         return Checkpoint(self.recipe, self.data, epochs_done, groups)
+
+    def start_from(self, earlier: Checkpoint) -> None:
+        try:
+            self.network.load_state_dict(earlier.groups["average"])
+        except RuntimeError:
+            raise ValueError(
+                f"The earlier training is of another network, {earlier.recipe}. "
+                "Give this one the same recipe, backbone and size."
+            ) from None
+        classifiers = earlier.groups.get("classifiers")
+        if classifiers and earlier.data == self.data:
+            self.classifiers.load_state_dict(classifiers)
 
     def resume(self, path: Path) -> int:
         saved = Checkpoint.load(path)

@@ -106,6 +106,18 @@ def test_a_stopped_training_resumes_to_the_same_weights(tmp_path):
         train_network(SMALL, *data, checkpoint=checkpoint)
 
 
+def test_fine_tuning_begins_with_the_earlier_weights(trained):
+    earlier = Checkpoint(trained.recipe, "other people", 14, {"average": trained.state_dict()})
+    gentle, (crops, people) = (
+        replace(trained.recipe, epochs=1, learning_rate=1e-5),
+        outfits(20, 3, 1),
+    )
+    tuned, fresh = (train_network(gentle, *outfits(40, 4, 2), start=s) for s in (earlier, None))
+    assert rank1(tuned.describe(crops), people) > 0.8 > rank1(fresh.describe(crops), people)
+    with pytest.raises(ValueError, match="another network"):
+        train_network(replace(gentle, parts=2), crops, people, start=earlier)
+
+
 def test_training_leaves_the_callers_random_state_alone():
     before = torch.get_rng_state()
     train_network(replace(SMALL, epochs=1), *outfits(4, 2))
