@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pipeline.contact_sheet import save_matches
 from pipeline.evaluation import SearchScore, score_search, true_people
+from pipeline.people import Person, list_people
 from pipeline.progress import Progress, no_progress
 from pipeline.running import RunResult, run
 from pipeline.searching import Match, search
@@ -24,6 +25,12 @@ class DemoResult:
     people: dict[int, int]  # each track's true person
     score: SearchScore
     sheet: Path
+    linked: list[Person]  # those whom the site followed from one camera to another
+
+    def same_person(self, *tracks: Track) -> bool:
+        """Whether the simulator's truth says that these tracks all show one person."""
+        shown = {self.people.get(track.id) for track in tracks}
+        return len(shown) == 1 and None not in shown
 
 
 def run_demo(folder: str | os.PathLike[str], progress: Progress = no_progress) -> DemoResult:
@@ -38,9 +45,12 @@ def run_demo(folder: str | os.PathLike[str], progress: Progress = no_progress) -
     result = run(sources, folder, progress=progress)
     site = Site(folder)
     people = true_people(site, simulated.truth)
-    probe = max(site.tracks(), key=lambda track: track.end - track.start)
+    tracks = site.tracks()
+    probe = max(tracks, key=lambda track: track.end - track.start)
     others = [camera for camera in simulated.videos if camera != probe.camera]
     matches = search(site, track=probe.id, cameras=others, top=5)
     sheet = folder / "search.png"
     save_matches(sheet, site, probe.id, matches)
-    return DemoResult(result, probe, matches, people, score_search(site, people), sheet)
+    everyone = reversed(list_people(site, limit=len(tracks)))
+    linked = [one for one in everyone if len({track.camera for track in one.tracks}) > 1]
+    return DemoResult(result, probe, matches, people, score_search(site, people), sheet, linked)
