@@ -48,7 +48,9 @@ function showCount(count) {
 }
 
 function announce({ watch_name: name, track }) {
-  const content = h("a.thumbnail", { href: href("watches") },
+  const content = h(
+    "a.thumbnail",
+    { href: href("watches") },
     picture(track),
     h("div", h("strong", `Possible match: ${name}`), h("p", track.camera, " · ", when(track))),
   );

@@ -19,16 +19,24 @@ export function h(selector, ...content) {
   return fill(element, content);
 }
 
-/** Replace an element's children. Focus returns to the new control with the same `data-key`. */
+/**
+ * Replace an element's children, and keep the keyboard's place among them. Children that reuse
+ * elements on show must be given as a function, since moving an element takes its focus away.
+ */
 export function fill(element, ...children) {
   const focused = element.contains(document.activeElement) && document.activeElement;
-  element.replaceChildren(...children.flat(Infinity).filter(present));
-  if (focused && document.activeElement !== focused) {
-    const twin = element.querySelector(`[data-key="${CSS.escape(focused.dataset.key)}"]`);
-    if (!twin) element.tabIndex = -1;
-    (twin ?? element).focus({ preventScroll: true });
-  }
+  const made = children.map((child) => (child instanceof Function ? child() : child));
+  element.replaceChildren(...made.flat(Infinity).filter(present));
+  if (focused) refocus(focused, element);
   return element;
+}
+
+/** Focus `control` again; if it has gone, its successor with the same `data-key`, or `region`. */
+export function refocus(control, region) {
+  const successor = `[data-key="${CSS.escape(control.dataset.key)}"]:not(:disabled)`;
+  const target = control.isConnected ? control : region.querySelector(successor);
+  if (!target) region.tabIndex = -1;
+  (target ?? region).focus({ preventScroll: true });
 }
 
 function present(value) {

@@ -36,7 +36,7 @@ export function startRouter(main) {
     const { signal } = (visit = new AbortController());
     const { page, id, parameters } = here();
     const known = Object.hasOwn(PAGES, page) ? PAGES[page] : undefined;
-    document.querySelector("dialog")?.close();
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
     main.ariaBusy = "true";
     const content = await draw(known, { id, parameters, signal });
     if (signal.aborted) return;
@@ -57,7 +57,8 @@ export function startRouter(main) {
 
 async function draw(page, request) {
   const home = linkButton("Go to the gallery", href("gallery"));
-  if (!page) return problem("Not found", "The console has no such page", "Check the address.", home);
+  if (!page)
+    return problem("Not found", "The console has no such page", "Check the address.", home);
   if (!can(page.role)) {
     const remedy = `It needs the role ${page.role}, and yours is ${me.role}. Ask an admin.`;
     return problem(page.title, "This page is not open to you", remedy, home);
@@ -66,7 +67,11 @@ async function draw(page, request) {
     return await ((request.id && page.drawOne) || page.draw)(request);
   } catch (error) {
     if (error.status === undefined) reportError(error);
-    const retry = error.status === 404 ? home : button("Try again", () => go());
+    if (error.status === 404) {
+      const causes = "It may have been merged into another, erased, or deleted for its age.";
+      return problem(page.title, "The site has no such track or person", causes, home);
+    }
+    const retry = button("Try again", () => go());
     return problem(page.title, "This could not be shown", error.message, retry);
   }
 }

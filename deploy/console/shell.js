@@ -17,13 +17,17 @@ export function shell() {
     .map(([name, { title }]) =>
       h("a", { href: href(name) }, icon(name), title, name === "watches" && unseenBadge),
     );
-  const profile = h("a", { href: href("profile"), title: "Your account" },
+  const profile = h(
+    "a",
+    { href: href("profile"), title: "Your account" },
     h("strong", me.name),
     h("span.faint", me.role),
   );
-  return h("div.shell",
+  return h(
+    "div.shell",
     button("Skip to the page", () => main.querySelector("h1").focus(), { class: "skip" }),
-    h("header.sidebar",
+    h(
+      "header.sidebar",
       brand(me.site),
       h("nav", { "aria-label": "Pages" }, links),
       h("div.signed-in", profile, button("Sign out", signOut, { icon: "leave", iconOnly: true })),

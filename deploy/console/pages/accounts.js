@@ -1,5 +1,6 @@
 // Accounts: who may sign in, and as what.
 
+import { go } from "../address.js";
 import { get, patch, post, remove } from "../api.js";
 import { h } from "../dom.js";
 import { dateAndTime } from "../format.js";
@@ -18,22 +19,41 @@ export async function accountsPage() {
   function row({ name, role, created_at: created, has_password: hasPassword }) {
     const path = `accounts/${encodeURIComponent(name)}`;
     const changeRole = () =>
-      ask(`Role of ${name}`, roleChoice(role), "Save", (values) => patch(path, values).then(reload));
+      ask(`Role of ${name}`, roleChoice(role), "Save", (values) =>
+        patch(path, values).then(reload),
+      );
     const newLink = async () => showLink(name, (await post(`${path}/link`)).link);
     const warning = h("p", "They are signed out, and their tokens stop working.");
     const removal = () =>
-      ask(`Remove ${name}?`, warning, "Remove account", () => remove(path).then(() => location.reload()), { danger: true });
-    const action = (label, run) => button(label, run, { "aria-label": `${label}: ${name}`, "data-key": `${label} ${name}` });
+      ask(`Remove ${name}?`, warning, "Remove account", () => remove(path).then(() => go()), {
+        danger: true,
+      });
+    const action = (label, run) =>
+      button(label, run, { "aria-label": `${label}: ${name}`, "data-key": `${label} ${name}` });
     return [
-      [h("strong", name), " ", name === me.name && badge("You"), !hasPassword && badge("Invited", "caution")],
+      [
+        h("strong", name),
+        " ",
+        name === me.name && badge("You"),
+        !hasPassword && badge("Invited", "caution"),
+      ],
       role,
       dateAndTime(created),
-      name !== me.name && h("div.actions", action("Change role", changeRole), action("Password link", newLink), action("Remove", removal)),
+      name !== me.name &&
+        h(
+          "div.actions",
+          action("Change role", changeRole),
+          action("Password link", newLink),
+          action("Remove", removal),
+        ),
     ];
   }
 
   function add() {
-    const fields = [field("Name", input("name", { required: true, autocapitalize: "none" })), roleChoice("viewer")];
+    const fields = [
+      field("Name", input("name", { required: true, autocapitalize: "none" })),
+      roleChoice("viewer"),
+    ];
     ask("Add an account", fields, "Add account", async (values) => {
       const { account, link } = await post("accounts", values);
       await reload();
@@ -42,12 +62,21 @@ export async function accountsPage() {
   }
 
   const [tokens] = await Promise.all([tokensSection(), reload()]);
-  return [header("Accounts", "Who may sign in to this site.", button("Add an account", add, { icon: "plus", class: "primary" })), list, tokens];
+  return [
+    header(
+      "Accounts",
+      "Who may sign in to this site.",
+      button("Add an account", add, { icon: "plus", class: "primary" }),
+    ),
+    list,
+    tokens,
+  ];
 }
 
 function roleChoice(chosen) {
   const option = ([role, rights]) =>
-    h("label.option",
+    h(
+      "label.option",
       h("input", { type: "radio", name: "role", value: role, checked: role === chosen }),
       h("span", h("strong", role), h("span.faint", rights)),
     );
@@ -56,5 +85,9 @@ function roleChoice(chosen) {
 
 function showLink(name, link) {
   const address = new URL(link.slice(link.indexOf("#")), location.href);
-  showSecret(`One-time link for ${name}`, "Give them this link. It lets them choose a password, once.", address.href);
+  showSecret(
+    `One-time link for ${name}`,
+    "Give them this link. It lets them choose a password, once.",
+    address.href,
+  );
 }

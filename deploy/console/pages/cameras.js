@@ -5,6 +5,7 @@ import { get } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, moment } from "../format.js";
 import { badge, emptyState, figures, header } from "../parts/blocks.js";
+import { button } from "../parts/controls.js";
 import { picture, searchWith } from "../parts/tracks.js";
 import { every, leaveToNextRound, whenChanged } from "../polling.js";
 
@@ -25,8 +26,17 @@ export async function camerasPage({ signal }) {
   const cards = new Map();
   const [summary, list] = [h("span"), h("div")];
   const arrange = whenChanged((names) => {
-    const advice = ["List them in the site's ", h("code", "site.toml"), ", then start ", h("code", "retrace run"), "."];
-    const grid = h("ul.cameras", names.map((name) => cards.get(name).element));
+    const advice = [
+      "List them in the site's ",
+      h("code", "site.toml"),
+      ", then start ",
+      h("code", "retrace run"),
+      ".",
+    ];
+    const grid = h(
+      "ul.cameras",
+      names.map((name) => cards.get(name).element),
+    );
     fill(list, names.length ? grid : emptyState("cameras", "No cameras yet", advice));
   });
   async function refresh() {
@@ -35,8 +45,12 @@ export async function camerasPage({ signal }) {
       if (!cards.has(health.camera)) cards.set(health.camera, cameraCard(health.camera, signal));
       cards.get(health.camera).update(health);
     }
-    arrange(cameras.map((health) => health.camera));
-    fill(summary, `${cameras.filter(isRunning).length} of ${count(cameras.length, "camera")} running.`);
+    arrange(cameras.toSorted((a, b) => b.live - a.live).map((health) => health.camera));
+    const running = cameras.filter(isRunning).length;
+    fill(
+      summary,
+      running ? `${running} of ${count(cameras.length, "camera")} running.` : "None is running.",
+    );
   }
   await refresh();
   every(2, signal, refresh);
@@ -77,7 +91,7 @@ function cameraCard(name, signal) {
   });
   every(0.4, signal, showPicture);
 
-  const update = whenChanged((latest) => fill(details, report((health = latest))));
+  const update = whenChanged((latest) => fill(details, report((health = latest), screen)));
   return { element, update };
 }
 
@@ -86,21 +100,38 @@ function still(content) {
   if (!Array.isArray(content)) return h("p", content);
   if (!content.length) return h("p", "Nobody seen yet");
   const link = (track) =>
-    h("a", { href: searchWith(track), "aria-label": `Search with track ${track.id}` }, picture(track));
-  return [h("div.strip", content.map(link)), h("p", "Not live. Last seen here")];
+    h(
+      "a",
+      { href: searchWith(track), "aria-label": `Search with track ${track.id}` },
+      picture(track),
+    );
+  return [h("div.strip", content.map(link)), h("p", "Not live. These were seen last.")];
 }
 
-function report(health) {
+function report(health, screen) {
   const { camera, state, error, last_frame_at: lastFrame } = health;
-  const now = { "Frames/s": Math.round(health.rate), Delay: `${health.lag.toFixed(1)} s`, "In view": health.people };
+  const now = {
+    "Frames/s": Math.round(health.rate),
+    Delay: `${health.lag.toFixed(1)} s`,
+    "In view": health.people,
+  };
   const losses = health.live && { Dropped: health.dropped, Reconnects: health.reconnects };
   return [
     h("div.spread", h("h2", camera), badge(...(STATES[state] ?? [state]))),
     error && state !== "running" && h("p.problem", error),
-    figures({ ...(isRunning(health) ? now : { Frames: health.frames }), ...losses }),
-    h("div.spread",
+    health.frames > 0 &&
+      figures({ ...(isRunning(health) ? now : { Frames: health.frames }), ...losses }),
+    h(
+      "div.spread",
       h("a", { href: href("gallery", { camera }), "data-key": "tracks" }, "See its tracks"),
-      lastFrame && health.live && !isRunning(health) && h("span.faint", `Last picture ${moment(lastFrame)}`),
+      health.live &&
+        isRunning(health) &&
+        document.fullscreenEnabled &&
+        button("Full screen", () => screen.requestFullscreen(), { class: "quiet" }),
+      lastFrame &&
+        health.live &&
+        !isRunning(health) &&
+        h("span.faint", `Last picture ${moment(lastFrame)}`),
     ),
   ];
 }

@@ -19,7 +19,11 @@ export async function galleryPage({ parameters, signal }) {
   const cards = keyed(trackCard);
   const waiting = h("div");
   const fetchPage = () =>
-    get("tracks", { ...forServer(filtersOf(parameters)), before: pageStart(parameters), limit: PAGE });
+    get("tracks", {
+      ...forServer(filtersOf(parameters)),
+      before: pageStart(parameters),
+      limit: PAGE,
+    });
 
   function draw(page) {
     shown = page;
@@ -27,7 +31,10 @@ export async function galleryPage({ parameters, signal }) {
     if (!page.tracks.length) return nothing(Object.keys(filtersOf(parameters)).length);
     return [h("ul.track-grid", cards(page.tracks)), pager("gallery", parameters, page.next)];
   }
-  const [list, reload] = results(async () => draw(await fetchPage()));
+  const [list, reload] = results(async () => {
+    shown = undefined; // if this fails, the next poll draws the page
+    return draw(await fetchPage());
+  });
 
   async function followArrivals() {
     const asked = parameters;
@@ -39,7 +46,7 @@ export async function galleryPage({ parameters, signal }) {
     if (arrived && list.querySelector(".track-card:is(:hover, :focus-within)")) {
       fill(waiting, button(`Show ${count(arrived, "new track")}`, reload, { "data-key": "new" }));
     } else {
-      fill(list, draw(page));
+      fill(list, () => draw(page));
     }
   }
 
@@ -49,11 +56,24 @@ export async function galleryPage({ parameters, signal }) {
   }
   const [bar] = await Promise.all([filterBar(filtersOf(parameters), narrow), reload()]);
   every(2, signal, followArrivals);
-  return [header("Gallery", "Every visit to a camera, newest first. Choose one to search for that person.", waiting), bar, list];
+  return [
+    header(
+      "Gallery",
+      "Every visit to a camera, newest first. Choose one to search for that person.",
+      waiting,
+    ),
+    bar,
+    list,
+  ];
 }
 
 function nothing(filtered) {
-  if (filtered) return emptyState("gallery", "No tracks match", "Widen the filters, or clear them.");
-  const advice = ["People appear here by themselves while ", h("code", "retrace run"), " is going."];
+  if (filtered)
+    return emptyState("gallery", "No tracks match", "Widen the filters, or clear them.");
+  const advice = [
+    "People appear here by themselves while ",
+    h("code", "retrace run"),
+    " is going.",
+  ];
   return emptyState("gallery", "No tracks yet", advice);
 }

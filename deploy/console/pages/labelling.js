@@ -8,8 +8,8 @@ import { attempt, button } from "../parts/controls.js";
 import { ask } from "../parts/dialogs.js";
 import { caption, crop, cropAddress, strip } from "../parts/tracks.js";
 
-const CROPS = 8;
-const MOST_SKIPPED = 500;
+const CROPS = 10;
+const MOST_SKIPPED = 300; // so that the address stays within what proxies accept
 
 // Both outlive the page. A step is {message, undo}.
 const steps = [];
@@ -19,7 +19,14 @@ export async function labellingPage({ signal }) {
   const [desk, status] = [h("div.stack.desk"), h("p.faint", { role: "status" })];
 
   async function next(message) {
-    const { proposals, progress } = await get("labelling/proposals", { limit: 1, skip: skipped.slice(-MOST_SKIPPED) });
+    const { proposals, progress } = await get("labelling/proposals", {
+      limit: 1,
+      skip: skipped.slice(-MOST_SKIPPED),
+    });
+    if (!progress.tracks) {
+      fill(desk, emptyState("labelling", "Nothing to label yet", "The site has no tracks."));
+      return;
+    }
     fill(desk, progressBar(progress), proposals.length ? question(proposals[0]) : finished());
     fill(status, message);
   }
@@ -37,11 +44,13 @@ export async function labellingPage({ signal }) {
     await steps.at(-1).undo();
     return `Undone: ${steps.pop().message}`;
   }
-  const undoButton = () => button("Undo", act(undo), { icon: "undo", shortcut: "U", disabled: !steps.length });
+  const undoButton = () =>
+    button("Undo", act(undo), { icon: "undo", shortcut: "U", disabled: !steps.length });
 
   function question({ a, b, joinable }) {
     const [pair, both] = [{ a: a.id, b: b.id }, `Tracks ${a.id} and ${b.id}`];
-    const answer = (same, words) => act(() => send("answer", { ...pair, same }, `${both} are ${words}.`));
+    const answer = (same, words) =>
+      act(() => send("answer", { ...pair, same }, `${both} are ${words}.`));
     function skip() {
       skipped.push(`${a.id}-${b.id}`);
       steps.push({ message: `${both} were skipped.`, undo: () => skipped.pop() });
@@ -49,11 +58,20 @@ export async function labellingPage({ signal }) {
     }
     const join = act(() => send("join", pair, `${both} are now one track.`));
     return [
-      h("div.pair", side(a, "1", "3"), side(b, "2", "4")),
-      h("div.card.actions.answers",
-        button("Same person", answer(true, "the same person"), { icon: "check", shortcut: "Y", class: "good" }),
-        button("Different people", answer(false, "different people"), { icon: "cross", shortcut: "N", class: "bad" }),
-        joinable && button("One visit: join", join, { shortcut: "J" }),
+      h("div.stack.pair", side(a, "1", "3"), side(b, "2", "4")),
+      h(
+        "div.card.actions.answers",
+        button("Same", answer(true, "the same person"), {
+          icon: "check",
+          shortcut: "Y",
+          class: "good",
+        }),
+        button("Different", answer(false, "different people"), {
+          icon: "cross",
+          shortcut: "N",
+          class: "bad",
+        }),
+        joinable && button("Join: one visit", join, { shortcut: "J" }),
         button("Skip", act(skip), { shortcut: "S" }),
         undoButton(),
       ),
@@ -62,15 +80,24 @@ export async function labellingPage({ signal }) {
 
   function side(track, falseKey, splitKey) {
     const { id } = track;
-    const notAPerson = act(() => send("false-detection", { track: id }, `Track ${id} is not a person.`));
-    const split = (time) => act(() => send("split", { track: id, time }, `Track ${id} was split in two.`))();
+    const notAPerson = act(() =>
+      send("false-detection", { track: id }, `Track ${id} is not a person.`),
+    );
+    const split = (time) =>
+      act(() => send("split", { track: id, time }, `Track ${id} was split in two.`))();
     const keyed = (shortcut) => ({ shortcut, "data-key": shortcut });
-    return h("section.card.stack", { "aria-label": `Track ${id}`, "data-track": id },
-      h("div.spread",
-        caption(track),
-        h("div.actions",
+    return h(
+      "section.card.track-row",
+      { "aria-label": `Track ${id}`, "data-track": id },
+      caption(
+        track,
+        h(
+          "div.actions",
           button("Not a person", notAPerson, keyed(falseKey)),
-          button("Split", () => chooseSplit(track, split), { ...keyed(splitKey), disabled: track.crops.length < 2 }),
+          button("Split", () => chooseSplit(track, split), {
+            ...keyed(splitKey),
+            disabled: track.crops.length < 2,
+          }),
         ),
       ),
       strip(track, CROPS),
@@ -81,15 +108,26 @@ export async function labellingPage({ signal }) {
     const again = act(() => {
       skipped.length = 0;
     });
-    const exporting = ["Every answer is saved. ", h("code", "retrace export airport"), " makes a dataset of them."];
-    return emptyState("check", "No pairs are left to label", exporting,
-      h("div.actions", skipped.length > 0 && button(`Go back to ${count(skipped.length, "skipped pair")}`, again), undoButton()),
+    const exporting = [
+      "Every answer is saved. ",
+      h("code", "retrace export airport"),
+      " makes a dataset of them.",
+    ];
+    return emptyState(
+      "check",
+      "No pairs are left to label",
+      exporting,
+      h(
+        "div.actions",
+        skipped.length > 0 && button(`Go back to ${count(skipped.length, "skipped pair")}`, again),
+        undoButton(),
+      ),
     );
   }
 
   addEventListener("keydown", (event) => pressShortcut(event, desk), { signal });
   await next();
-  return [header("Labelling", "Do these two tracks show the same person? Answer with the keys on the buttons."), desk, status];
+  return [header("Labelling", "Do these two tracks show the same person?"), desk, status];
 }
 
 function pressShortcut(event, desk) {
@@ -102,24 +140,52 @@ function pressShortcut(event, desk) {
   control.click();
 }
 
-function progressBar({ tracks, labelled, same, different, false_detections: notPeople, remaining }) {
-  return h("div.spread.progress",
-    h("label", h("span", `${labelled.toLocaleString()} of ${count(tracks, "track")} labelled`), h("progress", { value: labelled, max: tracks || 1 })),
-    figures({ Same: same, Different: different, "Not a person": notPeople, "Pairs to go": remaining }),
+function progressBar({
+  tracks,
+  labelled,
+  same,
+  different,
+  false_detections: notPeople,
+  remaining,
+}) {
+  return h(
+    "div.spread.progress",
+    h(
+      "label",
+      h("span", `${labelled.toLocaleString()} of ${count(tracks, "track")} labelled`),
+      h("progress", { value: labelled, max: tracks || 1 }),
+    ),
+    figures({
+      Same: same,
+      Different: different,
+      "Not a person": notPeople,
+      "Pairs to go": remaining,
+    }),
   );
 }
 
 function chooseSplit(track, split) {
   // Radio buttons, so that the arrow keys move along the crops.
   const choice = (id, index) =>
-    h("label.choice",
+    h(
+      "label.choice",
       crop(cropAddress(id)),
-      h("input", { type: "radio", name: "index", value: index, required: true, disabled: !index, checked: index === 1 }),
+      h("input", {
+        type: "radio",
+        name: "index",
+        value: index,
+        required: true,
+        disabled: !index,
+        checked: index === 1,
+      }),
       h("span.faint", clock(track.crop_times[index])),
     );
-  const choices = h("fieldset.choices",
+  const choices = h(
+    "fieldset.choices",
     h("legend", "Choose the first picture that shows someone else."),
     track.crops.map(choice),
   );
-  ask(`Split track ${track.id}`, choices, "Split here", ({ index }) => split(track.crop_times[index]));
+  ask(`Split track ${track.id}`, choices, "Split here", ({ index }) =>
+    split(track.crop_times[index]),
+  );
 }

@@ -11,7 +11,7 @@ import { ask } from "../parts/dialogs.js";
 import { chooseMerge } from "../parts/merge.js";
 import { notify } from "../parts/notices.js";
 import { timelines } from "../parts/timeline.js";
-import { searchWith, trackRow } from "../parts/tracks.js";
+import { onwardLinks, trackRow } from "../parts/tracks.js";
 import { can } from "../session.js";
 
 // This tab's edits, oldest first: {edit, message, from, shownOn}, the last two being people's ids.
@@ -30,19 +30,27 @@ export async function personPage({ id }) {
   const sightings = sightingsOf(person);
   const reveal = (track) => sightings.querySelector(`[data-track="${track.id}"] a`).focus();
   return [
-    header(name, facts.filter(Boolean).join(" · "),
+    header(
+      name,
+      facts.filter(Boolean).join(" · "),
       linkButton("Search for more", href("search", { person: person.id }), { icon: "search" }),
       can("operator") && [
         button("Watch", () => addWatch({ person: person.id }, name), { icon: "watches" }),
         button("Name and note", () => rename(person)),
-        button("Merge", () => chooseMerge(person, (other, message) => merge(person, other, message))),
+        button("Merge", () =>
+          chooseMerge(person, (other, message) => merge(person, other, message)),
+        ),
       ],
     ),
     lastEdit(person),
     person.note && h("p.card.note", person.note),
     section("Timeline", timelines(tracks, reveal)),
     sightings,
-    can("admin") && h("div.actions", button("Erase this person", () => erase(person), { class: "bad" })),
+    can("admin") &&
+      h(
+        "div.actions",
+        button("Erase this person", () => erase(person), { class: "bad" }),
+      ),
   ];
 }
 
@@ -61,22 +69,30 @@ function sightingsOf(person) {
       : `${count(length, "sighting")} of someone else`;
   }
   const tick = ({ id }) =>
-    h("label.button.quiet",
+    h(
+      "label.button.quiet",
       h("input", { type: "checkbox", value: id, "aria-label": `Someone else: track ${id}` }),
       "Someone else",
     );
   const row = (track) =>
     trackRow(track, {
-      more: h("p.links", h("a", { href: searchWith(track) }, "Search from here")),
+      more: onwardLinks(track, null),
       actions: splittable && tick(track),
     });
   const list = h("ol.stack", { onchange }, person.tracks.map(row));
   const download = (label, format) =>
-    linkButton(label, `api/people/${person.id}/sightings?format=${format}`, { icon: "download", download: true });
-  return h("section.stack", { "aria-label": "Sightings" },
-    h("div.spread",
+    linkButton(label, `api/people/${person.id}/sightings?format=${format}`, {
+      icon: "download",
+      download: true,
+    });
+  return h(
+    "section.stack",
+    { "aria-label": "Sightings" },
+    h(
+      "div.spread",
       h("h2", "Sightings"),
-      can("operator") && h("div.actions", download("Export page", "html"), download("Export CSV", "csv")),
+      can("operator") &&
+        h("div.actions", download("Export page", "html"), download("Export CSV", "csv")),
     ),
     list,
     splitBar,
@@ -96,7 +112,14 @@ function lastEdit(person) {
     notify("Undone.");
     go(href(`people/${last.from}`));
   }
-  return last && h("div", { role: "status" }, banner("good", "", last.message, button("Undo", undo, { icon: "undo" })));
+  return (
+    last &&
+    h(
+      "div",
+      { role: "status" },
+      banner("good", "", last.message, button("Undo", undo, { icon: "undo" })),
+    )
+  );
 }
 
 function rename(person) {
@@ -127,5 +150,7 @@ function erase({ id, name, track_count: total }) {
     notify(`${personName(id, name)} was erased.`);
     go(href("people"));
   }
-  ask(`Erase ${personName(id, name)}?`, h("p", warning), "Erase for good", submit, { danger: true });
+  ask(`Erase ${personName(id, name)}?`, h("p", warning), "Erase for good", submit, {
+    danger: true,
+  });
 }

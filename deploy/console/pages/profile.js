@@ -14,14 +14,28 @@ import { chosenTheme, THEMES, useTheme } from "../theme.js";
 export async function profilePage() {
   const onchange = (event) => useTheme(event.target.value);
   return [
-    header("Your account", `Signed in as ${me.name}, with the role ${me.role}.`, button("Change password", changePassword)),
-    section("Appearance", h("div.filters", field("Colours", select("theme", Object.entries(THEMES), chosenTheme(), { onchange })))),
+    header(
+      "Your account",
+      `Signed in as ${me.name}, with the role ${me.role}.`,
+      button("Change password", changePassword),
+    ),
+    section(
+      "Appearance",
+      h(
+        "div.filters",
+        field("Colours", select("theme", Object.entries(THEMES), chosenTheme(), { onchange })),
+      ),
+    ),
     await tokensSection((token) => token.account === me.name),
   ];
 }
 
 function changePassword() {
-  const current = input("current", { type: "password", required: true, autocomplete: "current-password" });
+  const current = input("current", {
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
+  });
   const effect = h("p", "This signs you out everywhere else, and revokes your API tokens.");
   const fields = [effect, field("Current password", current), newPassword()];
   ask("Change password", fields, "Save", async (values) => {

@@ -10,7 +10,17 @@ import { attempt, button, linkButton } from "../parts/controls.js";
 import { filterBar, filtersOf, forServer } from "../parts/filters.js";
 import { jpegAddress, photoButton } from "../parts/photo.js";
 import { results } from "../parts/results.js";
-import { caption, confidence, crop, personLink, picture, searchWith, strip, trackRow, when } from "../parts/tracks.js";
+import {
+  caption,
+  confidence,
+  crop,
+  onwardLinks,
+  personLink,
+  picture,
+  strip,
+  trackRow,
+  when,
+} from "../parts/tracks.js";
 import { can } from "../session.js";
 import { Verdicts } from "../verdicts.js";
 
@@ -26,11 +36,15 @@ export async function searchPage({ parameters, signal }) {
   const subject = await subjectOf(parameters);
   if (!subject) {
     const advice = "Drop or paste a photo here, or choose a track in the gallery.";
-    const choices = h("div.actions",
+    const choices = h(
+      "div.actions",
       photoButton("Choose a photo", signal, searchPhoto, { class: "primary" }),
       linkButton("Open the gallery", href("gallery"), { icon: "gallery" }),
     );
-    return [header("Search", "Find one person in every camera."), emptyState("search", "Who are you looking for?", advice, choices)];
+    return [
+      header("Search", "Find one person in every camera."),
+      emptyState("search", "Who are you looking for?", advice, choices),
+    ];
   }
 
   const key = href("search", subject.address);
@@ -45,11 +59,13 @@ export async function searchPage({ parameters, signal }) {
     const [confirmed, rejected] = [verdicts.ids(true), verdicts.ids(false)];
     const narrowed = { ...others, cameras: camera ? [camera] : [], confirmed, rejected };
     const { matches } = await post("search", { ...subject.probe, ...narrowed, top });
-    const open = matches.filter(({ track }) => ![...confirmed, ...rejected].includes(track.id));
-    const more = () => ((top += STEP), reload());
+    function more() {
+      top += STEP;
+      return reload();
+    }
     return [
-      h("div", { role: "status" }, summary(open, confirmed.length)),
-      h("ol.stack", { "aria-label": "Candidates" }, open.map(candidate)),
+      h("div", { role: "status" }, summary(matches, confirmed.length)),
+      h("ol.stack", { "aria-label": "Candidates" }, matches.map(candidate)),
       matches.length >= top && top < MOST && h("div.pager", button("Show more", more)),
     ];
   });
@@ -72,20 +88,24 @@ export async function searchPage({ parameters, signal }) {
         "aria-label": `${label} track ${track.id}`,
         "data-key": `${label} ${index}`,
       });
-    const actions = [
-      can("operator") && [verdict("Confirm", true, "check", "good"), verdict("Reject", false, "cross", "bad")],
+    const actions = can("operator") && [
+      verdict("Confirm", true, "check", "good"),
+      verdict("Reject", false, "cross", "bad"),
     ];
-    const links = h("p.links", personLink(track), h("a", { href: searchWith(track) }, "Search from here"));
-    return trackRow(track, { more: [confidence(match), links], actions });
+    return trackRow(track, { more: [confidence(match), onwardLinks(track)], actions });
   }
 
   function drawVerdicts() {
-    const entry = (verdict) =>
-      h("li.thumbnail",
-        picture(verdict.track),
-        h("div", h("strong", verdict.track.camera), h("p.faint", when(verdict.track))),
-        button(`Undo for track ${verdict.track.id}`, () => refine(() => verdicts.withdraw(verdict)), { icon: "undo", iconOnly: true }),
+    function entry(verdict) {
+      const { track } = verdict;
+      const undo = () => refine(() => verdicts.withdraw(verdict));
+      return h(
+        "li.thumbnail",
+        picture(track),
+        h("div", h("strong", track.camera), h("p.faint", when(track))),
+        button(`Undo for track ${track.id}`, undo, { icon: "undo", iconOnly: true }),
       );
+    }
     const group = (title, same) => {
       const given = verdicts.list.filter((verdict) => verdict.same === same);
       return given.length > 0 && section(title, h("ul.verdicts", given.map(entry)));
@@ -101,10 +121,16 @@ export async function searchPage({ parameters, signal }) {
   const [bar] = await Promise.all([filterBar(filters, narrow), reload()]);
   const watch = () => addWatch(subject.probe, subject.name);
   return [
-    header("Search", "Candidates are ranked by clothing and build. You judge who it is.", photoButton("Search with a photo", signal, searchPhoto)),
-    h("div.search",
-      h("aside.card.stack.probe",
-        section("Looking for", subject.view),
+    header(
+      "Search",
+      "Candidates are ranked by clothing and build. You judge who it is.",
+      photoButton("Search with a photo", signal, searchPhoto),
+    ),
+    h(
+      "div.search",
+      h(
+        "aside.card.stack.probe",
+        section("Looking for", h("div.subject", subject.view)),
         can("operator") && button("Watch for this person", watch, { icon: "watches" }),
         judged,
       ),
@@ -119,25 +145,39 @@ async function subjectOf({ track: trackId, person: personId, photo }) {
     const track = await get(`tracks/${encodeURIComponent(trackId)}`);
     const probe = { track: track.id };
     const view = [strip(track, 3), caption(track, personLink(track))];
-    return { probe, address: probe, name: track.person_name || `Track ${track.id}`, view, track: track.id };
+    return {
+      probe,
+      address: probe,
+      name: track.person_name || `Track ${track.id}`,
+      view,
+      track: track.id,
+    };
   }
   if (personId) {
     const { id, name: given, tracks } = await get(`people/${encodeURIComponent(personId)}`);
     const [probe, name] = [{ person: id }, personName(id, given)];
-    const view = [h("div.strip", tracks.slice(-3).map(picture)), h("a", { href: href(`people/${id}`) }, name)];
-    return { probe, address: probe, name, view, track: tracks[0].id };
+    const view = [
+      h("div.strip", tracks.slice(-3).map(picture)),
+      h("a", { href: href(`people/${id}`) }, name),
+    ];
+    const clearest = tracks.reduce((best, one) =>
+      one.crops.length > best.crops.length ? one : best,
+    );
+    return { probe, address: probe, name, view, track: clearest.id };
   }
   const image = photos[photo - 1];
   const view = image && h("div.strip", crop(jpegAddress(image), "The person in your photo"));
-  return image && { probe: { image }, address: { photo }, name: "", view };
+  return image && { probe: { image, pick: 0 }, address: { photo }, name: "", view };
 }
 
 function summary(matches, confirmed) {
-  if (!matches.length) return emptyState("search", "No candidates", "No other track is left within these filters.");
-  const likely = matches.filter((match) => match.confident).length;
-  if (likely) {
+  if (!matches.length) {
+    return emptyState("search", "No candidates", "No other track is left within these filters.");
+  }
+  const confident = matches.filter((match) => match.confident).length;
+  if (confident) {
     const advice = can("operator") ? "Confirm or reject candidates to sharpen the search." : "";
-    return banner("good", `${count(likely, "likely match", "likely matches")}.`, advice);
+    return banner("good", `${count(confident, "confident match", "confident matches")}.`, advice);
   }
   const title = confirmed ? "No further confident match." : "No confident match.";
   return banner("caution", title, "These are the nearest, and may all be other people.");

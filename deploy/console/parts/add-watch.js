@@ -7,11 +7,18 @@ import { ask } from "./dialogs.js";
 import { cameraChoice } from "./filters.js";
 import { notify } from "./notices.js";
 
-/** `probe` is {track}, {person} or {image}. */
+/** `probe` is {track}, {person} or {image, pick}. */
 export async function addWatch(probe, suggestedName, onAdded) {
-  const name = input("name", { value: suggestedName, required: true, onfocus: () => name.select() });
+  const name = input("name", {
+    value: suggestedName,
+    required: true,
+    onfocus: () => name.select(),
+  });
   const fields = [
-    h("p", "From now on, each new track is compared with this one. A likely match raises an alert."),
+    h(
+      "p",
+      "From now on, each new track is compared with this one. A confident match raises an alert.",
+    ),
     field("Name", name, "Shown with every alert."),
     field("Camera", await cameraChoice()),
   ];

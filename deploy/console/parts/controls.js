@@ -24,7 +24,8 @@ export async function attempt(control, action, onError = showError) {
 export function button(label, action, { icon: name, iconOnly, shortcut, ...attributes } = {}) {
   // The second half of a double click would land on whatever has moved under the pointer.
   const onclick = (event) => event.detail > 1 || attempt(element, action);
-  const element = h(iconOnly ? "button.button.quiet" : "button.button",
+  const element = h(
+    iconOnly ? "button.button.quiet" : "button.button",
     {
       type: "button",
       onclick,
@@ -63,19 +64,32 @@ export function select(name, options, chosen, attributes = {}) {
 /** A form that gives `submit` its values by name, and shows what goes wrong above its buttons. */
 export function form(fields, label, submit, { danger, cancel, name } = {}) {
   const problem = h("p.problem", { role: "alert" });
-  const main = h("button.button", { class: danger ? "danger" : "primary", "aria-label": name }, label);
+  const main = h(
+    "button.button",
+    { class: danger ? "danger" : "primary", "aria-label": name },
+    label,
+  );
   function onsubmit(event) {
     event.preventDefault();
     fill(problem);
     const values = Object.fromEntries(new FormData(event.target));
-    attempt(main, () => submit(values), (error) => fill(problem, error.message));
+    attempt(
+      main,
+      () => submit(values),
+      (error) => fill(problem, error.message),
+    );
   }
   return h("form.stack", { onsubmit }, fields, problem, h("div.actions", cancel, main));
 }
 
 /** Two fields for a new password. The browser holds the form back until they agree. */
 export function newPassword() {
-  const rules = { type: "password", autocomplete: "new-password", required: true, oninput: compare };
+  const rules = {
+    type: "password",
+    autocomplete: "new-password",
+    required: true,
+    oninput: compare,
+  };
   const first = input("password", { ...rules, minlength: 10, maxlength: 256 });
   const second = input(null, rules);
   function compare() {

@@ -15,14 +15,18 @@ const OFFERED = 5;
 export async function chooseMerge(person, merge) {
   const { matches } = await post("search", { person: person.id, top: SEARCHED });
   const others = matches.filter(({ track }) => ![null, person.id].includes(track.person));
-  const nearest = [...Map.groupBy(others, ({ track }) => track.person).values()].map(([best]) => best);
+  const nearest = [...Map.groupBy(others, ({ track }) => track.person).values()].map(
+    ([best]) => best,
+  );
 
-  openDialog(`Who else is ${personName(person.id, person.name)}?`, (close) => {
+  const own = personName(person.id, person.name);
+  openDialog("Merge two people", (close) => {
     function offer(track, more) {
       const name = personName(track.person, track.person_name);
-      return h("li.track-row",
-        strip(track, 3),
+      return h(
+        "li.track-row.card",
         caption(track, h("p", name), more),
+        strip(track, 5),
         form([], "Merge", () => merge(track.person, name), { name: `Merge with ${name}` }),
       );
     }
@@ -30,14 +34,24 @@ export async function chooseMerge(person, merge) {
     const [list, reload] = results(async () => {
       const text = wanted.value.trim();
       const offers = text
-        ? (await lookUp(text)).filter((track) => track.person !== person.id).map((track) => offer(track))
+        ? (await lookUp(text))
+            .filter((track) => track.person !== person.id)
+            .map((track) => offer(track))
         : nearest.slice(0, OFFERED).map((match) => offer(match.track, confidence(match)));
       return offers.length ? h("ul.stack", offers) : h("p.faint", "Nobody else was found.");
     });
     reload();
     return [
-      h("div.strip", person.tracks.slice(-6).map(picture)),
-      field("The most similar people, or find one by name or number", wanted),
+      h(
+        "div.track-row.merging",
+        h(
+          "div.caption",
+          h("strong", own),
+          h("p.faint", "Which of those below is this person too?"),
+        ),
+        h("div.strip", person.tracks.slice(-5).map(picture)),
+      ),
+      field("The most similar are offered. Find another by name or number", wanted),
       list,
       h("div.actions", button("Cancel", close)),
     ];

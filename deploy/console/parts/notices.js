@@ -7,10 +7,12 @@ const MOST = 3;
 const notices = document.getElementById("notices");
 
 export function notify(content, { tone = "good", seconds = 6 } = {}) {
-  const onclick = () => notice.remove();
-  const notice = h("div.notice", { class: tone },
+  const onclick = (event) => event.target.closest("a, button") && notice.remove();
+  const notice = h(
+    "div.notice",
+    { class: tone, onclick },
     h("div", content),
-    h("button.button.quiet", { onclick, "aria-label": "Dismiss" }, icon("cross")),
+    h("button.button.quiet", { "aria-label": "Dismiss" }, icon("cross")),
   );
   notices.append(notice);
   if (notices.childElementCount > MOST) notices.firstChild.remove();

@@ -12,8 +12,11 @@ export const pageStart = (parameters) => keys(parameters).at(-1);
 export function pager(path, parameters, next) {
   const trail = keys(parameters);
   if (!trail.length && next === null) return null;
-  const to = (label, pages) => linkButton(label, href(path, { ...parameters, pages: pages.join(".") }));
-  return h("nav.pager", { "aria-label": "More" },
+  const to = (label, pages) =>
+    linkButton(label, href(path, { ...parameters, pages: pages.join(".") }));
+  return h(
+    "nav.pager",
+    { "aria-label": "More" },
     trail.length > 1 && to("Newest", []),
     trail.length > 0 && to("Newer", trail.slice(0, -1)),
     h("span.faint", `Page ${trail.length + 1}`),

@@ -6,6 +6,8 @@ import { count } from "../format.js";
 import { me } from "../session.js";
 import { attempt, button } from "./controls.js";
 import { openDialog } from "./dialogs.js";
+import { photoFrame } from "./photo-frame.js";
+import { crop } from "./tracks.js";
 
 export const jpegAddress = (base64) => `data:image/jpeg;base64,${base64}`;
 
@@ -39,25 +41,31 @@ async function pickPerson(file, onPick) {
     throw new ApiError(`${file.name} is ${sizes}. Choose a smaller copy.`, 413);
   }
   const photo = await post("photos", file);
-  const people = photo.people.toSorted((a, b) => a.box[0] - b.box[0]);
   openDialog("Pick the person", (close) => {
-    const pick = (image) => () => {
+    const pick = (image) => {
       close();
       onPick(image);
     };
-    const outline = ({ box: [x, y, width, height], image }, index) => {
-      const [across, down] = [photo.width, photo.height].map((size) => (part) => `${(100 * part) / size}%`);
-      const style = { left: across(x), top: down(y), width: across(width), height: down(height) };
-      const attributes = { style, onclick: pick(image), "aria-label": `Person ${index + 1}` };
-      return h("button.outline", attributes, h("span", index + 1));
-    };
+    const people = photo.people.toSorted((a, b) => a.box[0] - b.box[0]);
+    const choice = ({ image }, index) =>
+      h(
+        "button.choice",
+        { onclick: () => pick(image), "aria-label": `Person ${index + 1}` },
+        crop(jpegAddress(image)),
+        index + 1,
+      );
     const advice = people.length
-      ? `${count(people.length, "person", "people")} found. Choose the one to look for.`
-      : "Nobody was found. If the photo is cut closely around one person, use all of it.";
+      ? `${count(people.length, "person", "people")} found. Choose one, or drag a box around someone else.`
+      : "Nobody was found. Drag a box around the person, or use the whole photo if it shows nothing else.";
     return [
       h("p", advice),
-      h("div.photo", h("img", { src: jpegAddress(photo.whole), alt: "Your photo" }), people.map(outline)),
-      h("div.actions", button("Cancel", close), button("Use the whole photo", pick(photo.whole))),
+      photoFrame(file, { ...photo, people }, pick),
+      h("div.choices", people.map(choice)),
+      h(
+        "div.actions",
+        button("Cancel", close),
+        button("Use the whole photo", () => pick(photo.whole)),
+      ),
     ];
   });
 }

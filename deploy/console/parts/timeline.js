@@ -25,8 +25,13 @@ function chart(tracks, onChoose) {
   }
   const lanes = [...Map.groupBy(tracks, (track) => track.camera)];
   const route = `Seen in ${lanes.map(([camera]) => camera).join(", then ")}`;
-  return h("div.card.timeline", { role: "img", "aria-label": route },
+  return h(
+    "div.card.timeline",
+    { role: "img", "aria-label": route },
     lanes.map(([camera, visits]) => [h("strong", camera), h("div.lane", visits.map(bar))]),
-    h("div.axis.faint", [0, 0.5, 1].map((part) => h("time", time(first + part * length)))),
+    h(
+      "div.axis.faint",
+      [0, 0.5, 1].map((part) => h("time", time(first + part * length))),
+    ),
   );
 }

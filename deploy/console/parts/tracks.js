@@ -6,11 +6,11 @@ import { clock, duration, moment, percent, personName } from "../format.js";
 import { icon } from "./icons.js";
 
 export const DIRECTIONS = {
-  left: "going left",
-  right: "going right",
-  towards: "coming closer",
-  away: "going away",
-  still: "standing",
+  left: "Going left",
+  right: "Going right",
+  towards: "Coming closer",
+  away: "Going away",
+  still: "Staying in place",
 };
 
 export const searchWith = (track) => href("search", { track: track.id });
@@ -24,12 +24,16 @@ export function picture(track) {
 }
 
 /** At most `most` crops, spread over the visit. */
-export function strip(track, most = 6) {
+export function strip(track, most) {
   const { crops } = track;
   const shown = Math.min(most, crops.length);
   const spread = (_, index) => crops[Math.floor(((index + 0.5) * crops.length) / shown)];
-  return h("div.strip", { role: "img", "aria-label": `Pictures of track ${track.id}` },
-    shown ? Array.from({ length: shown }, spread).map((id) => crop(cropAddress(id))) : picture(track),
+  return h(
+    "div.strip",
+    { role: "img", "aria-label": `Pictures of track ${track.id}` },
+    shown
+      ? Array.from({ length: shown }, spread).map((id) => crop(cropAddress(id)))
+      : picture(track),
   );
 }
 
@@ -46,22 +50,37 @@ export function personLink(track) {
 
 /** Camera and time, then the rest of what is known, then any `more`. */
 export function caption(track, ...more) {
-  const facts = [`Track ${track.id}`, duration(track.end - track.start), DIRECTIONS[track.direction]];
-  return h("div.caption",
+  const facts = [
+    `Track ${track.id}`,
+    duration(track.end - track.start),
+    DIRECTIONS[track.direction],
+    track.hidden && "Left out of searches",
+  ];
+  return h(
+    "div.caption",
     h("p", h("strong", track.camera), " · ", when(track)),
     h("p.faint", facts.filter(Boolean).join(" · ")),
     more,
   );
 }
 
+/** Where a candidate leads: to its person, or to a search of its own. */
+export function onwardLinks(track, person = personLink(track)) {
+  return h("p.links", person, h("a", { href: searchWith(track) }, "Search from here"));
+}
+
 /** A small card that searches for the track. */
 export function trackCard(track, footer = personLink(track)) {
-  return h("li.card.track-card", { "data-track": track.id },
-    h("a", { href: searchWith(track), "data-key": `track ${track.id}` },
+  return h(
+    "li.card.track-card",
+    { "data-track": track.id },
+    h(
+      "a",
+      { href: searchWith(track), "data-key": `track ${track.id}` },
       picture(track),
       h("span.unseen", `Search with track ${track.id}:`),
       h("strong", { title: track.camera }, track.camera),
-      h("span.faint", when(track), ` · ${duration(track.end - track.start)}`),
+      h("span.faint", when(track)),
     ),
     footer,
   );
@@ -69,17 +88,22 @@ export function trackCard(track, footer = personLink(track)) {
 
 /** A wide row of crops and facts. */
 export function trackRow(track, { more, actions }) {
-  return h("li.card.track-row", { "data-track": track.id },
-    strip(track),
+  return h(
+    "li.card.track-row",
+    { "data-track": track.id },
     caption(track, more),
+    strip(track, 8),
     h("div.actions", actions),
   );
 }
 
-export function confidence({ confidence: share, confident = true }) {
-  return h("p.confidence", { class: confident && "good" },
+/** Of a match, or of an alert, which does not say `confident`. */
+export function confidence({ confidence: share, confident }) {
+  return h(
+    "p.confidence",
+    { class: confident && "good" },
     h("span.gauge", h("span", { style: { width: percent(share) } })),
     h("span", h("span.unseen", "Confidence "), h("strong", percent(share))),
-    confident ? " likely" : " unsure",
+    confident !== undefined && (confident ? " confident" : " unsure"),
   );
 }
