@@ -89,7 +89,7 @@ function cameraCard(name, signal) {
     observer.disconnect();
     URL.revokeObjectURL(video.src);
   });
-  every(0.4, signal, showPicture);
+  every(0.5, signal, showPicture);
 
   const update = whenChanged((latest) => fill(details, report((health = latest), screen)));
   return { element, update };
