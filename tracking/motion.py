@@ -13,7 +13,8 @@ START_SPEED = np.array([0.8, 0.3])
 DRIFT = np.array([0.04, 0.03, 0.06, 0.08])  # of the box in a second, beyond what velocity explains
 ACCELERATION = np.array([0.4, 0.25])
 
-_SEES_BOX, _SEES_VELOCITY = np.eye(6)[:4], np.eye(6)[4:]
+_IDENTITY = np.eye(6)
+_SEES_BOX, _SEES_VELOCITY = _IDENTITY[:4], _IDENTITY[4:]
 _DETECTION_NOISE = np.diag(DETECTION_ERROR**2)
 _FLOW_NOISE = np.eye(2) * FLOW_ERROR**2
 _PROCESS_NOISE = np.diag(np.concatenate([DRIFT, ACCELERATION]) ** 2)
@@ -47,7 +48,7 @@ class Motion:
         """Move on in time; `shift` is how far optical flow saw the person move meanwhile."""
         if shift is not None:
             self._observe(shift / seconds, _FLOW_NOISE, _SEES_VELOCITY)
-        transition = np.eye(6)
+        transition = _IDENTITY.copy()
         transition[0, 4] = transition[1, 5] = seconds
         noise = _PROCESS_NOISE * (seconds * self._state[3] ** 2)
         self._state, self._covariance = self._predict(

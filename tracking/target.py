@@ -12,7 +12,7 @@ CONFIRMING_TOTAL = 1.7  # of detection scores: at least two good ones, or three 
 STILL_SCORE, MOVED = 0.7, 0.2
 TRIAL_SECONDS, TRIAL_PATIENCE = 3.0, 0.45
 HEADING_SECONDS, LOOK_SECONDS = 0.8, 1.0
-MIN_IN_FRAME = 0.7
+MIN_IN_FRAME, OUTWARD_SPEED = 0.7, 0.5  # in box sizes a second
 LIKELY, CONVINCING = 0.6, 0.8  # its best score, and its mean
 LONGEST_WAIT = 3.0  # seconds, for a slow detector to look again
 
@@ -67,7 +67,8 @@ class Target:
         now, lately = (
             outwards @ (speed / box[2:]) for speed in (self.motion.velocity, self.heading)
         )
-        return bool((inside < MIN_IN_FRAME and now > 0.5) or (lately > 0.5 and now < 0))
+        gone = inside < MIN_IN_FRAME and now > OUTWARD_SPEED
+        return bool(gone or (lately > OUTWARD_SPEED and now < 0))
 
     def is_alive(self, time: float, patience: float) -> bool:
         if not self.confirmed:
@@ -77,3 +78,7 @@ class Target:
         if not self.missed:
             patience = max(patience, LONGEST_WAIT)
         return self.score > 0 or time - self._detected_at <= patience
+
+
+def boxes_of(targets: list[Target]) -> np.ndarray:
+    return np.array([target.motion.box for target in targets]).reshape(-1, 4)

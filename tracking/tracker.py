@@ -10,17 +10,15 @@ from detection.boxes import covered, iou, share_in_frame
 from detection.halvings import Halvings
 from tracking.assignment import assign
 from tracking.flow import BoxFlow
+from tracking.matching import fit_of_place, misfit_of_looks
 from tracking.occlusion import hidden_shares
-from tracking.target import Target
+from tracking.target import Target, boxes_of
 
 STRONG, WEAK = 0.5, 0.2  # a strong detection can start a tracklet; a weak one only continue it
 STRONG_IOU, WEAK_IOU = 0.2, 0.45
 DUPLICATE_IOU, PART = 0.5, 0.9  # a box this far inside someone's is on their legs or their back
-AT_EDGE = 0.99
-LOOK_SLACK, LOOK_WEIGHT = 0.04, 10.0
-SAFE_LOOK_WEIGHT = 2.0
-CLEAR = 0.7
-TRIAL_TRUST = 0.6
+TRIAL_TRUST = 0.6  # so that a confirmed target wins a detection from a new one beside it
+CLEAR = 0.7  # the share of a detection that must be in view for its look to be remembered
 MAX_FLOW_SECONDS = 0.4  # over a longer step, only the background can be followed
 
 
@@ -71,7 +69,8 @@ class Tracker:
         """Move on to the frame at `time` seconds.
 
         `grey` is the frame, uint8 (height, width), or None to track by motion alone. `detections`
-        is None where the detector did not run.
+        is None where the detector did not run. `looks` (n, d) may say how each detection looks, by
+        vectors of length 1 whose cosine for one person is about 0.97, such as roots of histograms.
         """
         self.carry(time, grey)
         return self.correct(detections, looks)
@@ -88,25 +87,26 @@ class Tracker:
             self._move(seconds, before)
         if self._targets and self._image:
             self._drop_leavers(self._image.size)
-        return _boxes(self._targets)
+        return boxes_of(self._targets)
 
     def correct(
         self, detections: Detections | None, looks: np.ndarray | None = None
     ) -> TrackedBoxes:
         """The second half of `update`."""
         if detections is not None and (self._targets or detections):
-            self._assign(detections, looks)
+            usable = (detections.boxes[:, 2:].min(1) >= 1) & (detections.scores >= WEAK)
+            self._assign(detections[usable], None if looks is None else looks[usable])
             self._watch_for_life()
         return TrackedBoxes(
             ids=np.array([target.id for target in self._targets], int),
-            boxes=_boxes(self._targets),
+            boxes=boxes_of(self._targets),
             scores=np.array([target.score for target in self._targets], float),
             confirmed=np.array([target.confirmed for target in self._targets], bool),
             scenery=np.array([target.is_scenery() for target in self._targets], bool),
         )
 
     def _move(self, seconds: float, before: Halvings | None) -> None:
-        boxes = _boxes(self._targets)
+        boxes = boxes_of(self._targets)
         for target, box, hidden in zip(self._targets, boxes, hidden_shares(boxes), strict=True):
             shift = None
             if self._image and before and seconds <= MAX_FLOW_SECONDS:
@@ -115,7 +115,7 @@ class Tracker:
             target.carry(seconds, shift)
 
     def _watch_for_life(self) -> None:
-        boxes = _boxes(self._targets)
+        boxes = boxes_of(self._targets)
         alone = (covered(boxes, boxes) > 0.05).sum(1) == 1
         for target, box, is_alone in zip(self._targets, boxes, alone, strict=True):
             if target.score:
@@ -123,74 +123,37 @@ class Tracker:
 
     def _drop_leavers(self, frame_size: tuple[int, int]) -> None:
         """Or the box of someone who left would wait at the edge for the next to come in."""
-        boxes = _boxes(self._targets)
+        boxes = boxes_of(self._targets)
         inside = share_in_frame(boxes, frame_size)
-        for row in np.flatnonzero(inside < AT_EDGE)[::-1]:
+        for row in np.flatnonzero(inside < 0.99)[::-1]:
             if self._targets[row].is_leaving(frame_size, inside[row]):
                 del self._targets[row]
 
     def _assign(self, detections: Detections, looks: np.ndarray | None) -> None:
         boxes, scores = detections.boxes, detections.scores
-        usable = (boxes[:, 2:].min(1) >= 1) & (scores >= WEAK)
-        strong = usable & (scores >= STRONG)
+        strong = scores >= STRONG
         clear = (1 - hidden_shares(boxes)[:, strong]).prod(1)
-        strangeness = self._strangeness(looks, len(boxes))
-        carried = _boxes(self._targets)
-        gains = _overlaps(self._targets, carried, boxes)
-        gains -= 0.5 * np.abs(np.log(carried[:, 3, None] / np.maximum(boxes[:, 3], 1)))
-        weights = np.where(self._at_risk(carried, boxes[strong]), LOOK_WEIGHT, SAFE_LOOK_WEIGHT)
-        gains -= weights[:, None] * np.maximum(strangeness - LOOK_SLACK, 0) * clear
+        gains = fit_of_place(self._targets, boxes)
+        if looks is not None:
+            width = self._image.size[0] if self._image else np.inf
+            gains -= misfit_of_looks(self._targets, looks, boxes[strong], width) * clear
         trust = np.array([1 if target.confirmed else TRIAL_TRUST for target in self._targets])
         owners: dict[int, Target] = {}
-        for offered, least in ((strong, STRONG_IOU), (usable & ~strong, WEAK_IOU)):
+        for offered, least in ((strong, STRONG_IOU), (~strong, WEAK_IOU)):
             free = np.array([target.score == 0 for target in self._targets], bool)
             for row, column in assign((gains - least) * (trust * free)[:, None] * offered):
                 owners[column] = self._targets[row]
                 owners[column].correct(self._time, boxes[column], scores[column])
         for target in self._targets:
             target.missed = target.score == 0
-        owned = _boxes(list(owners.values()))
+        owned = boxes_of(list(owners.values()))
         taken = ((iou(boxes, owned) >= DUPLICATE_IOU) | (covered(boxes, owned) >= PART)).any(1)
         for column in np.flatnonzero(strong & ~taken).tolist():
             if column not in owners:
                 self._last_id += 1
                 owners[column] = Target(self._last_id, self._time, boxes[column], scores[column])
                 self._targets.append(owners[column])
-        if looks is not None:
-            for column, target in owners.items():
-                if target.look is None or (clear[column] > CLEAR and strong[column]):
-                    target.remember(self._time, looks[column])
-
-    def _at_risk(self, carried: np.ndarray, detected: np.ndarray) -> np.ndarray:
-        """Who could be taken for another: those lost, beside someone, or at the frame's sides.
-
-        For anyone else, a change of colours is more likely a change of light.
-        """
-        risky = np.array([target.missed for target in self._targets], bool)
-        risky |= (iou(carried, carried) > 0).sum(1) > 1
-        risky |= (iou(carried, detected) > 0).sum(1) > 1
-        if self._image:
-            risky |= (carried[:, 0] < 0) | (carried[:, 0] + carried[:, 2] > self._image.size[0])
-        return risky
-
-    def _strangeness(self, looks: np.ndarray | None, count: int) -> np.ndarray:
-        """The cosine distance from each target's look to each detection's, or 0 if unknown."""
-        distances = np.zeros((len(self._targets), count))
-        for row, target in enumerate(self._targets):
-            if looks is not None and target.look is not None:
-                distances[row] = 1 - looks @ target.look
-        return distances
-
-
-def _boxes(targets: list[Target]) -> np.ndarray:
-    return np.array([target.motion.box for target in targets]).reshape(-1, 4)
-
-
-def _overlaps(targets: list[Target], boxes: np.ndarray, detected: np.ndarray) -> np.ndarray:
-    """IoU, with both boxes widened by how unsure the target's place is, as at low frame rates."""
-    overlaps = iou(boxes, detected)
-    for row, target in enumerate(targets):
-        if (doubt := target.motion.doubt()) and not target.missed:
-            wider = doubt * np.array([-1, 0, 2, 0])
-            overlaps[row] = iou(boxes[row, None] + wider, detected + wider)
-    return overlaps
+        for column, target in owners.items():
+            is_clear = clear[column] > CLEAR and strong[column]
+            if looks is not None and (is_clear or target.look is None):
+                target.remember(self._time, looks[column])

@@ -18,6 +18,7 @@ from reid import Matcher
 from tracking import TrackedBoxes
 
 LIVE_BATCHES_PER_SECOND = 3
+QUIET_BATCHES = 5  # of a file with nobody in it, which are sent as one
 FRAMES_AHEAD = 6
 
 
@@ -53,6 +54,8 @@ class Camera:
         )
         self._scanner: AcfScanner | WholeFrameScanner | None = None
         self._cadence = Cadence(settings.detection.per_second)
+        self._live = live
+        self._quiet_batches, self._settling = 0, settings.tracking.max_gap + QUIET_BATCHES
         self._credit = 0.5
         self._due = 0, False  # a frame's number, and whether to detect in it
 
@@ -65,9 +68,9 @@ class Camera:
         """Take in the next frame, and return a batch if one is due."""
         due = self._is_due(frame)
         batch = self._stages.step(frame, self._find if due else None)
-        if due and self._scanner:
+        if due and self._scanner and len(self.tracked.ids):
             self._scanner.learn(self.tracked)
-        return batch
+        return None if batch is None or self._is_needless(batch) else batch
 
     def finish(self) -> Batch:
         """The last batch, which ends every tracklet."""
@@ -85,6 +88,14 @@ class Camera:
         ):
             return scanner if scanner.is_stale(frame) else None
         return None
+
+    def _is_needless(self, batch: Batch) -> bool:
+        """Long after the last person in a file, the hub has nothing to do but show progress."""
+        if batch.pieces or self._live:
+            self._quiet_batches = 0
+            return False
+        self._quiet_batches += 1
+        return self._quiet_batches > self._settling and self._quiet_batches % QUIET_BATCHES != 0
 
     def _is_due(self, frame: Frame) -> bool:
         if self._due[0] != frame.number:

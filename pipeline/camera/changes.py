@@ -28,6 +28,8 @@ class Changes:
             self._before = grey.copy()
             return np.ones(self.shape, bool)
         changed = (cv2.absdiff(grey, self._before) > LEAST_CHANGE).view(np.uint8)
+        if not cv2.hasNonZero(changed):
+            return np.zeros(self.shape, bool)
         cv2.copyTo(grey, changed, self._before)
         pooled = cv2.dilate(changed, np.ones((POOLED, POOLED), np.uint8), anchor=(0, 0))
         return pooled[::POOLED, ::POOLED] > 0

@@ -17,7 +17,7 @@ JPEG_QUALITY = 92
 HEADROOM = np.array([0, -0.05, 0, 0.05])  # detected boxes tend to cut the top of the head
 CROPS_PER_SECOND = 4  # from one camera, beside each tracklet's first two
 YOUNG_WAIT, SHORTEST_WAIT, LONGEST_WAIT = 0.5, 0.5, 30.0  # seconds between a tracklet's crops
-WATCHED_SECONDS = 1.5  # before a crop is due, in which to find the best
+WATCHED_SECONDS = 1.0  # before a crop is due, in which to find the best
 FEW, ENOUGH = 3, 8  # crops of one tracklet
 WORTH_DESCRIBING = 0.5  # as a share of the quality of its last few
 

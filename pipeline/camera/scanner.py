@@ -16,7 +16,8 @@ from pipeline.camera.view import View
 from pipeline.video import Frame
 from tracking import TrackedBoxes
 
-ALL_HEIGHTS_SECONDS, EVERYTHING_SECONDS = 2, 10  # between the scans that rule out less
+# Between the scans that rule out less. The last is for a picture in which nothing at all changes.
+ALL_HEIGHTS_SECONDS, EVERYTHING_SECONDS, UNCHANGED_SECONDS = 2, 10, 30
 SCAN_SHARE = 0.5  # of the looks at a busy picture; the others only find known people again
 BUSY = 0.08  # the share of the picture that has changed
 NEAR_CHANGE = np.array([0.1, 0.05])  # in heights, from a person's middle
@@ -39,7 +40,7 @@ class AcfScanner:
         self._perspective = Perspective()
         self._scans = Cadence(per_second * SCAN_SHARE)
         self._all_heights = Cadence(1 / ALL_HEIGHTS_SECONDS)
-        self._everything = Cadence(1 / EVERYTHING_SECONDS)
+        self._rescan_at = frame.time
         self._unscanned = np.zeros(self._changes.shape, bool)
         self._partly_scanned = self._unscanned.copy()
         self._in_view = cache(self._middles_in_view)
@@ -61,13 +62,19 @@ class AcfScanner:
         if not self._detector.model.refiner:
             for box in expected:
                 crop(area, box / square)[:] = True
-        elif not self._scans.is_due(frame.time) and area.mean() > BUSY:
+        changed = np.count_nonzero(area) / area.size
+        if not self._scans.is_due(frame.time) and changed > BUSY and self._detector.model.refiner:
             return None
-        self._unscanned = np.zeros_like(area)
-        self._partly_scanned |= area
+        if changed:
+            self._unscanned = np.zeros_like(area)
+            self._partly_scanned |= area
+            self._rescan_at = min(self._rescan_at, frame.time + EVERYTHING_SECONDS)
         if all_heights := self._all_heights.is_due(frame.time):
             area, self._partly_scanned = self._partly_scanned, np.zeros_like(area)
-            area |= self._everything.is_due(frame.time)
+            if frame.time >= self._rescan_at:
+                area[:], self._rescan_at = True, frame.time + UNCHANGED_SECONDS
+        if not area.any():
+            return None
         rows = (np.arange(len(area)) + 0.5) * square
 
         @cache
@@ -77,7 +84,7 @@ class AcfScanner:
                 grid &= self._perspective.allows(height, rows + height / 2)[:, None]
             return grid
 
-        return Search(square, middles) if area.any() else None
+        return Search(square, middles)
 
     def _middles_in_view(self, height: float) -> np.ndarray | bool:
         if not (self._view.region or self._view.masks):

@@ -13,6 +13,7 @@ from pipeline.settings import TrackingSettings
 from pipeline.video import Frame
 from reid import Matcher
 from tracking import TrackedBoxes, Tracker, TrackletRecorder
+from tracking.tracker import WEAK
 
 Finder = Callable[[Frame, np.ndarray], Detections]
 """Gives a frame's detections. It is told the boxes (n, 4) where people are expected."""
@@ -59,6 +60,7 @@ class CameraStages:
             if not found:
                 return
             self._tracker.carry(frame.time, frame.grey())
+        found = found and found[found.scores >= WEAK]
         looks = colour_vectors(frame.rgb(), found.boxes.astype(float)) if found else None
         self.tracked = self._tracker.correct(found, looks)
         self._recorder.add(frame.number, frame.time, self.tracked)

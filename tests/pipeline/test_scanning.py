@@ -39,11 +39,11 @@ def follow(frames, view=None, detector=None):
     return camera.tracked.boxes[camera.tracked.confirmed], pieces
 
 
-def test_an_empty_scene_is_scanned_every_ten_seconds(windows):
+def test_an_empty_scene_is_scanned_twice_a_minute(windows):
     AcfDetector().detect(Scene([]).render(0))
     whole = sum(windows)
     windows.clear()
-    assert follow(Scene([]).frames(15, 5))[1] == []
+    assert follow(Scene([]).frames(35, 2))[1] == []
     assert sum(windows) == 2 * whole
 
 
