@@ -109,8 +109,11 @@ class DaskWorker:
         except Exception as error:
             ending = Ending(f"its Dask task failed ({type(error).__name__}: {error})")
         with suppress(Exception):  # the scheduler itself may be gone
-            self._stop.set()
-            self._task.cancel()
+            if self._task.done():
+                self._stop.clear()
+            else:
+                self._stop.set()
+                self._task.cancel()
             self._queue.get(batch=True)
             self._queue.close()
         self._ending = ending

@@ -1,6 +1,7 @@
 """The hub at work: its sockets, its workers, and the loop that serves them."""
 
 import logging
+import shutil
 import threading
 import time
 from collections.abc import Callable
@@ -22,6 +23,7 @@ from pipeline.forgetting import expire
 from pipeline.hub.hub import Hub
 from pipeline.hub.reception import Reception
 from pipeline.keys import allowed_workers
+from pipeline.local_socket import socket_path
 from pipeline.messages import Batch
 from pipeline.monitor import Monitor
 from pipeline.planning import Extent
@@ -132,8 +134,12 @@ class Service:
         return True
 
     def _hire(self, workers: int | None, cluster: Cluster | None) -> Crew:
+        matcher = str(self._site.matcher_file)
+        if any(recording.live for recording in self._costs):
+            # A worker that starts weeks from now needs this matcher, even if the file is replaced.
+            matcher = shutil.copy(matcher, str(socket_path(self._site, "matcher.zip")))
+
         def start_here(job: Job) -> Worker:
-            matcher = str(self._site.matcher_file)
             settings = self._settings.model_dump(include={"detection", "tracking", "cameras"})
             return WorkerProcess(self._site, replace(job, matcher=matcher, settings=settings))
 
