@@ -35,7 +35,7 @@ build_metric = METRICS.build
 register_metric = METRICS.register
 
 for _learner in (
-    *("L2", "Cosine", "FDA", "LFDA", "MFA", "XQDA", "KISSME"),
+    *("L2", "Cosine", "WCCN", "FDA", "LFDA", "MFA", "XQDA", "KISSME"),
     *("ITML", "LMNN", "PRDC", "PCCA", "RankSVM", "SVMML"),
 ):
     register_metric(_learner, f"{__name__}.{_learner.lower()}:{_learner}")

@@ -25,6 +25,7 @@ VERSION_1 = {
     "metric": {
         "l2": "",
         "cosine": "",
+        "wccn": "strength max_components mean_ axes_ shares_",
         "fda": "n_components shrinkage components_",
         "lfda": "n_components shrinkage neighbours components_",
         "mfa": "n_components ridge components_",

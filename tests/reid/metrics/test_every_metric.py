@@ -36,9 +36,9 @@ def rank1(metric, X, cameras):
     return np.mean(distances.argmin(axis=1) == np.arange(half))
 
 
-def test_the_registry_holds_the_36_variants_of_the_paper_and_cosine():
-    assert len(NAMES) == 37
-    assert len({type(build_metric(name)) for name in NAMES}) == 19
+def test_the_registry_holds_the_36_variants_of_the_paper_and_two_more():
+    assert len(NAMES) == 38
+    assert len({type(build_metric(name)) for name in NAMES}) == 20
     assert sum(build_metric(name).needs_non_negative for name in NAMES) == 12
     assert sum(not build_metric(name).closed_form for name in NAMES) == 14
 
