@@ -43,5 +43,7 @@ async def refusal(request: Request, error: Exception) -> JSONResponse:
 
 
 def _fault(error: dict) -> str:
+    if error["loc"] == ("body",):
+        return "send a JSON object, with `Content-Type: application/json`"
     where = ".".join(map(str, error["loc"][1:]))[:80] if error["type"] != "json_invalid" else ""
     return f"{where or 'body'}: {error['msg'].removeprefix('Value error, ')}"

@@ -97,7 +97,8 @@ def serve(
                 forget_expired(site)
             except (ValueError, OSError) as error:
                 log.warning("Old tracks could not be erased: %s", error)
-            time.sleep(EXPIRE_EVERY)
+            for _ in range(EXPIRE_EVERY):
+                time.sleep(1)  # a signal that reaches another thread does not cut a sleep short
 
 
 def _print_link(link: str) -> None:

@@ -155,6 +155,7 @@ def test_bad_requests_get_one_sentence(operator):
         ("GET people/1/sightings?format=xls", None, 400, "format"),
         ("POST search", "{", 400, "JSON"),
         ("POST search", "[" * 100_000, 400, "body"),
+        ("POST search", "[]", 400, "JSON object"),
         ("POST search", "{}", 400, "either"),
         ("POST search", '{"track": 1, "camera": "gate"}', 400, "camera"),
         ("POST search", '{"track": 1, "false_alarm_rate": NaN}', 400, "finite"),
