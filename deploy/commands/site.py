@@ -116,7 +116,8 @@ def run(
         if serve and not stop.is_set():
             notify("The console stays up until Ctrl-C.")
             with suppress(KeyboardInterrupt):
-                stop.wait()
+                while not stop.wait(1):  # a signal that another thread takes wakes no endless wait
+                    pass
     if not all(camera.finished for camera in result.cameras):
         raise typer.Exit(INTERRUPTED)
 

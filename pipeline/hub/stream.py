@@ -28,6 +28,8 @@ class Stream:
         for tail in track_ends:
             piece = TrackletPiece(tail.number, tail.path, ended=tail.number not in still_open)
             associator.resume(piece, tail.vectors, track=tail.number)
+        if state.frame <= state.cut:
+            state.people = {tail.number for tail in track_ends if not tail.scenery}
         continuable = {tail.number for tail in track_ends} - still_open
         self._seam = Seam(state.cut, {tail.number: tail.path for tail in tails}, continuable)
 
@@ -66,4 +68,6 @@ class Stream:
             return None
         if not piece.ended:
             following[tracklet] = number, float(path[-1, FRAME]) if len(path) else stored_until
-        return replace(piece, tracklet=number, path=pack_path(path), crops=crops)
+        # A new tracker did not see someone walk in, and could take them for a poster.
+        scenery = piece.scenery and number not in self.state.people
+        return Piece(number, pack_path(path), piece.ended, crops, scenery)

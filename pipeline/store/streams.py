@@ -33,6 +33,7 @@ class StreamState(Struct):
     time: float = 0
     # For each of the worker's open tracklets, its number in the gallery and its last frame.
     following: dict[int, tuple[int, float]] = {}
+    people: set[int] = set()  # numbers of tracklets that were not scenery at the cut
     settled: bool = True
     closed: bool = False
 
@@ -42,6 +43,7 @@ class Tail(NamedTuple):
 
     number: int
     track: int
+    scenery: bool
     path: np.ndarray
     vectors: np.ndarray
 
@@ -69,12 +71,13 @@ def unsettled_streams(database: sqlite3.Connection) -> list[StreamState]:
 def last_tracklets(database: sqlite3.Connection, recording: int, seconds: float) -> list[Tail]:
     """What a settled recording holds of its last seconds with anyone in view, the oldest first."""
     rows = database.execute(
-        "SELECT id, number, track, last_seen FROM tracklets WHERE recording = ?1 AND last_seen >= "
+        "SELECT id, number, track, scenery, last_seen FROM tracklets "
+        "WHERE recording = ?1 AND last_seen >= "
         "(SELECT max(last_seen) FROM tracklets WHERE recording = ?1) - ?2 ORDER BY last_seen",
         (recording, seconds),
     ).fetchall()
     tails = []
-    for tracklet, number, track, last_seen in rows:
+    for tracklet, number, track, scenery, last_seen in rows:
         parts = []
         query = "SELECT rows FROM paths WHERE tracklet = ? ORDER BY id DESC"
         for (packed,) in database.execute(query, (tracklet,)):
@@ -83,7 +86,7 @@ def last_tracklets(database: sqlite3.Connection, recording: int, seconds: float)
                 break
         crops = database.execute("SELECT vector FROM crops WHERE track = ? ORDER BY time", (track,))
         vectors = unpack_vectors([vector for (vector,) in crops])
-        tails.append(Tail(number, track, np.concatenate(parts[::-1]), vectors))
+        tails.append(Tail(number, track, bool(scenery), np.concatenate(parts[::-1]), vectors))
     return tails
 
 

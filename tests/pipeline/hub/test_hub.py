@@ -72,9 +72,13 @@ def test_a_resumed_file_keeps_each_track_though_people_look_and_move_alike(
         assert "handed to another" in deliver(hub, 1, 9, standing(9), None)
         for second in range(6, 13):
             places = {1: 125, 2: 100} | ({3: 400} if second > 7 else {})
-            deliver(hub, 2, second - 5, standing(second, places, final=second == 12), None)
+            batch = standing(second, places, final=second == 12)
+            for piece in batch.pieces:
+                piece.scenery = True  # since this pass, nobody has moved
+            deliver(hub, 2, second - 5, batch, None)
         assert hub.gallery.progress(1)[::2] == (120, True)
         lefts = [set(hub.gallery.path(track)[:, 2]) for track in (1, 2, 3)]
+    assert [track.id for track in site.tracks()] == [1, 2]
     assert lefts == [{100}, {125}, {400}]
     whole = list(range(1, 121))
     assert frames_by_track(site) == {1: whole, 2: whole, 3: whole[70:]}

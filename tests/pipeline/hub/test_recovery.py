@@ -26,6 +26,15 @@ def test_random_kills_lose_and_repeat_nothing(tmp_path):
     assert outcome.clean, outcome
 
 
+def test_the_check_notices_a_lost_visit_and_a_repeated_box(site, walk):
+    run([walk.video], site)
+    with site.writing() as gallery:
+        gallery.delete_tracks([1])
+        gallery.database.execute("INSERT INTO paths SELECT NULL, tracklet, rows FROM paths LIMIT 1")
+    lost, repeated = score_visits(site.folder, "walk", walk.truth)
+    assert lost == 1 and repeated > 0
+
+
 def test_a_signal_ends_open_tracks_and_the_next_run_keeps_ids_and_labels(site, long_walk):
     def label_and_interrupt(done, total):
         if len(site.tracks()) > 3:
