@@ -11,6 +11,7 @@ from deploy.api import serving
 from pipeline.accounts import Accounts
 from pipeline.evaluation import true_people
 from pipeline.simulator import simulate_site
+from reid import Matcher
 
 PATIENCE = 60_000  # milliseconds
 PASSWORD = "correct horse battery"
@@ -33,7 +34,8 @@ def prepared(tmp_path_factory):
     folder = tmp_path_factory.mktemp("console")
     simulated = simulate_site(folder / "footage", people=6, seconds=28)
     sources = {camera: f"{camera}={video}" for camera, video in simulated.videos.items()}
-    pipeline.run([sources["plaza"], sources["hall"]], folder / "site")
+    # LOMO has no weights, so that a newly trained network moves none of these results.
+    pipeline.run([sources["plaza"], sources["hall"]], folder / "site", Matcher("lomo"))
     for role in ("viewer", "operator", "admin"):
         Accounts(folder / "site").add(role, role, PASSWORD)
     return SimpleNamespace(folder=folder / "site", simulated=simulated, garden=sources["garden"])
