@@ -6,12 +6,11 @@ in that camera and clip. Each is scored with the false detections and without. T
 first and the last bounds what a better detector and tracker would gain by curing those two faults.
 """
 
-import csv
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -19,10 +18,13 @@ import numpy as np
 from benchmark.datasets import Dataset, load_dataset
 from benchmark.datasets.airport import GENERATED, MANIFEST
 from benchmark.datasets.dataset import Records
+from benchmark.datasets.images import FileImage
+from benchmark.datasets.manifest import read_table
 from benchmark.experiment import Run, run_benchmark
 from benchmark.splits import Split, Trial, encode_splits, make_splits
 
 SET_COLUMNS = {"broken": "tracklet", "joined": "clip"}
+_COLUMNS = ("path", "person", "kind", *SET_COLUMNS.values())
 
 
 def is_generated(dataset: Dataset) -> bool:
@@ -63,7 +65,7 @@ def run_ablations(
 def ablate(data: Dataset, splits: Sequence[Split]) -> Iterator[tuple[Dataset, list[Split]]]:
     """The four multi-shot versions of a generated set, each with its splits."""
     rows = _read_manifest(data)
-    false = np.array([row["kind"] == "false" for row in rows])
+    false = np.array([row["kind"].lower() == "false" for row in rows])
     protocol = msgspec.structs.replace(data.protocol, multi_shot=True)
     for name, column in SET_COLUMNS.items():
         # Consecutive images form one set while their person, camera and role stay the same.
@@ -86,13 +88,17 @@ def _as_sets(split: Split, records: Records, dropped: np.ndarray) -> Split:
 
 
 def _read_manifest(data: Dataset) -> list[dict[str, str]]:
-    path, needed = data.folder / MANIFEST, ("person", "kind", *SET_COLUMNS.values())
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        rows = [{name: row.get(name) or "" for name in needed} for row in csv.DictReader(file)]
-    people = [row["person"] for row in rows]
-    if people != data.people.astype(str).tolist() or not all(all(row.values()) for row in rows):
-        raise ValueError(
-            f"{path} has been changed, and no longer lists the images of filepath.txt in order. "
-            "Export the set again, or give --no-ablations."
-        )
+    """The row of each image, in whatever order a spreadsheet has left them."""
+    path = data.folder / MANIFEST
+    table = read_table(path, {name: name for name in _COLUMNS})
+    by_name = {PurePath(row.get("path", "")).name: row for _, row in table}
+    rows = []
+    for name in (Path(image.path).name for image in cast(list[FileImage], data.images)):
+        row = by_name.get(name, {})
+        if missing := [column for column in _COLUMNS if not row.get(column)]:
+            raise ValueError(
+                f"{path} has been changed, and gives no {missing[0]} for {name}. "
+                "Export the set again, or give --no-ablations."
+            )
+        rows.append(row)
     return rows

@@ -37,7 +37,7 @@ def read_manifest(path: Path, image_folder: Path) -> list[LabelledImage]:
     images = []
     first_lines: dict[str, int] = {}
     spellings: dict[tuple[str, str], str] = {}
-    for line, cells in _rows(path):
+    for line, cells in read_table(path):
         try:
             image = _labelled_image(cells, image_folder)
             for column, label in (("person", image.person), ("camera", image.camera)):
@@ -94,12 +94,14 @@ def gist(label: str) -> str:
     return number[1] if number else " ".join(re.findall(r"\w+", label.casefold())) or label
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
+def read_table(
+    path: Path, wanted: dict[str, str] = HEADINGS
+) -> Iterator[tuple[int, dict[str, str]]]:
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(f"{path} is over {MAX_BYTES // 10**6} MB, too large for a manifest.")
     try:
         lines = io.StringIO(path.read_text("utf-8-sig")).readlines()
-        start, separator, header, columns = _find_header(path, lines)
+        start, separator, header, columns = _find_header(path, lines, wanted)
         reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
         for raw in reader:
             cells = [cell.strip() for cell in raw]
@@ -121,14 +123,16 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#") and not any(cells[1:])
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str], dict[str, int]]:
+def _find_header(
+    path: Path, lines: list[str], wanted: dict[str, str]
+) -> tuple[int, str, list[str], dict[str, int]]:
     """The header's line number, the separator, the headings, and the columns that we use."""
     for number, line in enumerate(lines[:MAX_LINES_ABOVE_HEADER], 1):
         for separator in SEPARATORS:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
             headings = [re.sub(r"[\W_]", "", cell.lower()) for cell in cells]
             columns = {}
-            for column, accepted in HEADINGS.items():
+            for column, accepted in wanted.items():
                 if heading := next((name for name in accepted.split() if name in headings), None):
                     if headings.count(heading) > 1:
                         raise ValueError(f"{path} has two columns called {heading}; rename one.")

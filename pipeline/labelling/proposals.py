@@ -84,9 +84,8 @@ class Proposer:
             for a, b, distance, _ in map(np.void.item, pairs):
                 if len(proposals) >= limit:
                     break
-                if frozenset(map(labels.groups.leader, (a, b))) not in passed and _shown(
-                    gallery, a, b
-                ):
+                groups = frozenset(map(labels.groups.leader, (a, b)))
+                if groups not in passed and _both_exist(gallery, a, b):
                     proposals.append(Proposal(gallery.track(a), gallery.track(b), distance))
             return proposals, self._progress(labels, len(pairs))
 
@@ -102,14 +101,14 @@ class Proposer:
     def _load(self, gallery: GalleryReader, matcher: Matcher, round_number: int) -> None:
         began = time.monotonic()
         self._tracks, self._round = list_tracks(gallery), round_number
-        starts = range(
-            round_number * ROUND, min((round_number + 1) * ROUND, len(self._tracks)), BLOCK
-        )
+        first = round_number * ROUND
+        starts = range(first, min(first + ROUND, len(self._tracks)), BLOCK)
         self._pairs = find_pairs(gallery, matcher, self._tracks, starts)
         if len(self._tracks) > BLOCK:
             self._fresh_until = began + (time.monotonic() - began) / REFRESH_SHARE
 
     def _open_pairs(self, gallery: GalleryReader, matcher: Matcher, labels: Labels) -> np.ndarray:
+        """Those of this round, or else of the next round that has any."""
         pairs = _unsettled(self._pairs, labels)
         if not len(pairs) and self._refresh(gallery, matcher):
             pairs = _unsettled(self._pairs, labels)
@@ -128,11 +127,9 @@ class Proposer:
         }
         cameras = np.unique([identity for identity, _ in visits], return_counts=True)[1]
         later = max(len(self._tracks) - (self._round + 1) * ROUND, 0) if open_pairs else 0
-        same, false = sum(pair.same for pair in labels.pairs), labels.false_detections
+        same, false = sum(pair.same for pair in labels.pairs), list(labels.false_detections)
         return LabellingProgress(
-            tracks=len(self._tracks)
-            + len(false)
-            - int(np.isin(self._tracks["id"], list(false)).sum()),
+            tracks=len(self._tracks) + int(np.isin(false, self._tracks["id"], invert=True).sum()),
             labelled=len(labels.sources),
             same=same,
             different=len(labels.pairs) - same,
@@ -159,7 +156,7 @@ def _unsettled(pairs: np.ndarray, labels: Labels) -> np.ndarray:
     return pairs[best[np.argsort(pairs["same_camera"][best] & ~matched, kind="stable")]]
 
 
-def _shown(gallery: GalleryReader, a: int, b: int) -> bool:
+def _both_exist(gallery: GalleryReader, a: int, b: int) -> bool:
     """On a large site the pairs can be older than a join or an erasure."""
     query = "SELECT count(*) FROM tracks WHERE id IN (?, ?) AND NOT hidden"
     return gallery.database.execute(query, (a, b)).fetchone()[0] == 2

@@ -1,9 +1,11 @@
 """What footage the gallery holds, and where in it each crop was seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import NamedTuple
 
 from pipeline.store.reader import GalleryReader
+from pipeline.store.streams import stream_of
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,15 @@ def read_footage(gallery: GalleryReader) -> list[Footage]:
     rows = gallery.database.execute(
         """
         SELECT id, camera, source, timeline, origin, clip_offset,
-            coalesce(
-                CASE WHEN finished THEN coalesce(clip_offset + clip_duration, length) END,
-                (SELECT max(last_seen) FROM tracks WHERE recording = recordings.id),
-                clip_offset
-            ),
+            iif(finished, min(length, coalesce(clip_offset + clip_duration, length)), NULL),
             frames, finished, clip_offset > 0 OR clip_duration IS NOT NULL
         FROM recordings WHERE frames > 0 ORDER BY timeline, origin + clip_offset, camera
         """
     )
-    return [Footage(*row) for row in rows]
+    return [
+        replace(one, until=max(one.since, _reached(gallery, one.id))) if one.until is None else one
+        for one in starmap(Footage, rows)
+    ]
 
 
 def crop_places(gallery: GalleryReader, track: int) -> list[CropPlace]:
@@ -66,3 +67,11 @@ def track_states(
 
 def tracks_with_crops(gallery: GalleryReader) -> set[int]:
     return {id for (id,) in gallery.database.execute("SELECT id FROM tracks WHERE crop_count > 0")}
+
+
+def _reached(gallery: GalleryReader, recording: int) -> float:
+    """The last known time of a recording that is live, unfinished or from an older Retrace."""
+    stream = stream_of(gallery.database, recording)
+    query = "SELECT coalesce(max(last_seen), 0) FROM tracks WHERE recording = ?"
+    (last_seen,) = gallery.database.execute(query, (recording,)).fetchone()
+    return max(last_seen, stream.time if stream else 0)

@@ -214,22 +214,32 @@ def test_the_benchmark_runs_the_ablations(stage, tmp_path):
     made = stage([*gate, *hall, ("hall", 0, None, None), ("hall", 9, 9)])
     out = export_airport(made.site, tmp_path / "out", "gate", truth=made.truth).folder
     data = load_dataset("airport", out)
-    sizes = {
-        variant.name.partition("/")[2]: (len(split.trials[0].probes), len(split.trials[0].gallery))
-        for variant, (split,) in ablate(data, make_splits(data)[0])
-    }
-    assert sizes == {
+
+    def sizes():
+        return {
+            variant.name.partition("/")[2]: (
+                len(split.trials[0].probes),
+                len(split.trials[0].gallery),
+            )
+            for variant, (split,) in ablate(data, make_splits(data)[0])
+        }
+
+    expected = {
         "broken": (4, 7),
         "broken-no-false": (4, 5),
         "joined": (2, 4),
         "joined-no-false": (2, 3),
     }
+    assert sizes() == expected
     run = run_ablations(
         out, features="histlbp", metrics="l2", cache_folder=tmp_path / "cache", jobs=1
     )
     assert [(one.probes, one.rank1) for one in run.results] == [(n, 100) for n in (8, 4, 4, 2, 2)]
     assert train_matcher(out, feature="histlbp").describe([data.images[0].read()]).any()
     lines = (out / "manifest.csv").read_text("utf-8").splitlines()
-    (out / "manifest.csv").write_text("\n".join([lines[0], *lines[:0:-1]]), "utf-8")
+    resaved = "\n".join([lines[0], *lines[:0:-1]]).replace(",", ";").replace("false", "FALSE")
+    (out / "manifest.csv").write_text(resaved, "utf-8-sig")
+    assert sizes() == expected
+    (out / "manifest.csv").write_text("\n".join(lines[:-1]), "utf-8")
     with pytest.raises(ValueError, match="has been changed"):
         run_ablations(out)
