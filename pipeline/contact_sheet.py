@@ -107,5 +107,6 @@ def _save(
             tile = ImageOps.pad(Image.fromarray(crop), (TILE_WIDTH, TILE_HEIGHT), color=PAPER)
             sheet.paste(tile, (left + CAPTION_WIDTH - 2 * GAP + place * (TILE_WIDTH + GAP), top))
     with replacing(path) as draft:
-        audit.record(site, "export", format="sheet", out=path, tracks=[one.id for one in shown])
+        tracks = [track.id for track in shown]
+        audit.record(site, "export", format="sheet", out=path.resolve(), tracks=tracks)
         sheet.save(draft, image_format)

@@ -1,17 +1,16 @@
 """Erasing tracks: on request, and when they have been kept for as long as the settings say."""
 
-import math
 import os
 import time
 from datetime import datetime
 
 from pipeline import audit
 from pipeline.changes import Change, submit
+from pipeline.probes import tracks_named
 from pipeline.settings import Settings
 from pipeline.site import Site
 from pipeline.store import WALL_CLOCK, GalleryWriter, wiping
 from pipeline.store.labels import LABELLED_TRACKS
-from pipeline.store.people import tracks_of
 from pipeline.store.watches import WATCHED_TRACKS
 
 EXPIRED_AT_ONCE = 500  # about a tenth of a second's work, so that cameras are not kept waiting
@@ -42,11 +41,10 @@ def forget(
     if not isinstance(before, datetime | None):
         raise ValueError(f"{before!r} is not a date and time. Give one, such as 2027-01-04 14:30.")
     opened = Site(site)
-    with opened.reading():  # refuses a site without a gallery
-        pass
-    chosen = [None if one is None else str(one) for one in (person, track)]
-    change = _Forget(*chosen, before and before.timestamp(), account or audit.system_user())
-    erased = submit(opened, change)
+    with opened.reading() as gallery:
+        tracks_named(gallery, person, track)  # a mistyped id may be too long even to submit
+    moment = None if before is None else before.timestamp()
+    erased = submit(opened, _Forget(person, track, moment, account or audit.system_user()))
     deadline = time.monotonic() + READER_PATIENCE
     while (due := submit(opened, _WipingDue())) != wiping.DONE:
         if due == wiping.REBUILD or time.monotonic() > deadline:
@@ -91,25 +89,20 @@ def expire(gallery: GalleryWriter, settings: Settings, site: Site) -> int:
 
 
 class _Forget(Change):
-    person: str | None  # text, since a mistyped id may be too long for MessagePack
-    track: str | None
+    person: int | None
+    track: int | None
     before: float | None
     account: str
 
     def apply(self, gallery: GalleryWriter, site: Site) -> list[int]:
-        run = gallery.database.execute
-        person, track = (None if one is None else int(one) for one in (self.person, self.track))
-        before = -math.inf if self.before is None else self.before
-        if person is not None:
-            tracks = tracks_of(gallery, person)
-        elif track is not None:
-            tracks = [gallery.track(track).id]
-        else:
+        run, person, track = gallery.database.execute, self.person, self.track
+        tracks = tracks_named(gallery, person, track)
+        if (before := self.before) is not None:
             tracks = [one for (one,) in run(_SEEN_BEFORE.format("tracks"), (before,))]
             undecided = _SEEN_BEFORE.format("tracklets") + "AND track IS NULL"
             run(f"DELETE FROM tracklets WHERE id IN ({undecided})", (before,))
         gallery.delete_tracks(tracks, wiping.REBUILD)
-        when = None if self.before is None else datetime.fromtimestamp(self.before)
+        when = None if before is None else datetime.fromtimestamp(before)
         audit.record(
             site,
             "forget",

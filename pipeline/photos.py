@@ -19,6 +19,7 @@ Image = np.ndarray | str | os.PathLike[str]
 LONG_SIDE = 1600  # larger photos are shrunk for the detector
 MARGIN = 0.08  # added all round, so that someone who fills the photo is found
 LEAST_SCORE = 0.5
+FILLING = 0.7  # of a crop's height, its person takes up at least this
 CROP_SHAPE, CROP_WIDTH = 1.9, 600  # phones' screens are as slim as crops, but wider
 
 
@@ -64,6 +65,9 @@ def figures(image: Image, pick: int | None = None) -> list[Figure]:
         found = whole
     else:
         boxes = find_people(rgb).boxes
+        filling = boxes[:, 3] > FILLING * height
+        if width < height and width <= CROP_WIDTH and filling.any():
+            boxes = boxes[filling]  # the others are passers-by behind a loose crop
         found = [Figure(box.round().astype(int).tolist(), person_crop(rgb, box)) for box in boxes]
     if not found and (height > width or width <= MAX_HEIGHT):  # a loose crop, or half a body
         found = whole

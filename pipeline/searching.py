@@ -11,22 +11,18 @@ from typing import Any
 import numpy as np
 
 from pipeline import audit
-from pipeline.camera.crops import decode_crop, encode_crop
 from pipeline.changes import Change, submit
 from pipeline.people import calibration
-from pipeline.photos import Image, find_people, probe_crop
+from pipeline.photos import Image, probe_crop
+from pipeline.probes import describe_probe, tracks_named
 from pipeline.site import Site
 from pipeline.store import GalleryReader, GalleryWriter, Time, Track, TrackFilter
 from pipeline.store.index import TrackIndex
-from pipeline.store.people import tracks_of
 from reid import Matcher
-
-__all__ = ["Match", "Searcher", "find_people", "search"]
 
 log = logging.getLogger(__name__)
 
 SHORTLIST = 100  # tracks whose mean vectors are nearest; the ranker then compares their crops
-PROBE_TRACKS = 32  # of a person's, the latest
 AVERSION = 0.5  # how much of a candidate's lead towards a rejected track counts against it
 
 
@@ -93,6 +89,8 @@ class Searcher:
                 match; by default the site's setting.
             account: Who is asking, for the audit log.
         """
+        if sum(given is not None for given in (track, person, image)) != 1:
+            raise ValueError("Search with either a track, a person or an image.")
         wanted = TrackFilter(cameras, since, until, direction)
         rate = self.site.settings.people.false_alarm_rate
         rate = rate if false_alarm_rate is None else false_alarm_rate
@@ -104,11 +102,11 @@ class Searcher:
             raise ValueError(f"Track {min(both)} is both confirmed and rejected. Choose one.")
         crop = None if image is None else probe_crop(image, pick)
         with self._snapshot() as (gallery, matcher, index):
-            wanted, own = gallery.checked(wanted), _own_tracks(gallery, track, person, image)
+            wanted, own = gallery.checked(wanted), tracks_named(gallery, person, track)
             joining = gallery.centred_sets(
                 [one for one in dict.fromkeys(confirmed) if one not in own]
             )
-            probe = np.vstack([_probe(gallery, matcher, own, crop), *joining])
+            probe = np.vstack([describe_probe(gallery, matcher, own, crop), *joining])
             others, judged = gallery.centred_sets(rejected), {*own, *confirmed, *rejected}
             index.refresh(gallery)
             count = max(SHORTLIST, top + top // 4) + len(judged)
@@ -132,14 +130,6 @@ class Searcher:
             found=[match.track.id for match in matches],
         )
         return matches
-
-    def probe_vectors(
-        self, *, track: int | None = None, person: int | None = None, image: Image | None = None
-    ) -> np.ndarray:
-        """The (n, d) centred vectors that a search with this probe compares."""
-        crop = None if image is None else probe_crop(image)
-        with self._snapshot() as (gallery, matcher, _):
-            return _probe(gallery, matcher, _own_tracks(gallery, track, person, image), crop)
 
     def warm_up(self) -> None:
         """Load the index now, so that the first search is as quick as the rest."""
@@ -185,25 +175,6 @@ class _UseMatcherFile(Change):
 def search(site: str | os.PathLike[str], **query: Any) -> list[Match]:
     """One `Searcher.search`. To search again and again, keep a `Searcher`."""
     return Searcher(site).search(**query)
-
-
-def _own_tracks(
-    gallery: GalleryReader, track: int | None, person: int | None, image: Image | None
-) -> list[int]:
-    if sum(given is not None for given in (track, person, image)) != 1:
-        raise ValueError("Search with either a track, a person or an image.")
-    if person is not None:
-        return tracks_of(gallery, person)
-    return [] if track is None else [gallery.track(track).id]
-
-
-def _probe(
-    gallery: GalleryReader, matcher: Matcher, tracks: list[int], crop: np.ndarray | None
-) -> np.ndarray:
-    if crop is not None:  # through JPEG, as the stored crops went
-        return gallery.centre_image(matcher.describe([decode_crop(encode_crop(crop))]))
-    latest = tracks[-PROBE_TRACKS:]
-    return np.vstack(gallery.centred_sets([*filter(gallery.crop_ids, latest)] or latest))
 
 
 def _rank(

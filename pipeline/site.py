@@ -32,7 +32,7 @@ class SiteBusy(BlockingIOError):
 
 def default_matcher() -> Matcher:
     """What a new site uses."""
-    return Matcher()
+    return Matcher("embedder")
 
 
 class Site:

@@ -5,7 +5,7 @@ import numpy as np
 from detection.boxes import centres
 
 DIRECTIONS = ("left", "right", "towards", "away", "still")
-LEAST_TRAVEL = 0.5  # in the person's heights
+LEAST_TRAVEL = 0.3  # in the person's heights; twice that in depth, which boxes show less well
 # The focal length, in heights of a person, and a camera's usual tilt are not known. With these,
 # growing by a fifth counts as a step of 0.7 heights, and a move down the picture as 1.5 of itself.
 DEPTH_PER_GROWTH, DEPTH_PER_DESCENT = 4.0, 1.5

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pipeline import Match, Site, Track
 
 TRACK_COLUMNS = ["Track", "Person", "Camera", "Seen", "For", "Going"]
-MATCH_COLUMNS = ["Rank", *TRACK_COLUMNS[:4], "Distance", "Confidence"]
+MATCH_COLUMNS = ["Rank", *TRACK_COLUMNS[:4], "Confidence"]
 TABLE_ROWS = 1000
 
 Cameras = Annotated[
@@ -132,7 +132,7 @@ def search(
     shown = figures(image, pick) if image else []
     if len(shown) > 1 and (confirmed or rejected):
         raise ValueError(f"There are {len(shown)} people in {image}. Choose one with --pick N.")
-    crops = [figure.crop for figure in shown]
+    crops: list[Any] = [figure.crop for figure in shown]
     results = [
         searcher.search(
             track=track,
@@ -161,18 +161,13 @@ def search(
         return
     for origin, matches in searches:
         if len(searches) > 1:
-            say("--pick {pick}, {box[0]} px from the left and {box[3]} px tall:".format(**origin))
+            say("--pick {pick}, the box {box} (left, top, width, height):".format(**origin))
         _print_matches(searcher.site, matches)
 
 
 def match_cells(match: "Match", names: Mapping[int | None, str] | None = None) -> list[object]:
     confidence = f"{match.confidence:.2f}{' *' if match.confident else ''}"
-    return [
-        match.rank,
-        *_track_cells(match.track, names or {})[:4],
-        f"{match.distance:.3f}",
-        confidence,
-    ]
+    return [match.rank, *_track_cells(match.track, names or {})[:4], confidence]
 
 
 def track_json(track: "Track") -> dict[str, object]:

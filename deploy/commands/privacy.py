@@ -78,7 +78,11 @@ def _date(text: str) -> datetime:
 
 
 def _cells(time: str, account: str, action: str, **details: object) -> list[str]:
-    # As JSON, so that nothing that someone typed can steer the terminal.
-    shown = (f"{key} {json.dumps(value, ensure_ascii=False)}" for key, value in details.items())
     when = format_moment(datetime.fromisoformat(time).timestamp())
-    return [when, account, action, ", ".join(shown)]
+    shown = ", ".join(f"{key} {_escaped(value)}" for key, value in details.items())
+    return [when, _escaped(account)[1:-1], action, shown]
+
+
+def _escaped(value: object) -> str:
+    """As JSON, so that nothing that someone typed can steer the terminal."""
+    return json.dumps(value, ensure_ascii=False)

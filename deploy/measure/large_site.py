@@ -67,7 +67,7 @@ def _insert(
     began: float,
 ) -> None:
     """What `GalleryWriter.add` would store, many times faster."""
-    rows = defaultdict(list)
+    rows: dict[str, list[tuple]] = defaultdict(list)
     periods = defaultdict(list)
     for row, (track, recording, start) in enumerate(
         zip(ids.tolist(), recordings.tolist(), starts.tolist(), strict=True)

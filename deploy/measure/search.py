@@ -19,6 +19,7 @@ import typer
 
 from deploy.measure.large_site import make_large_site
 from deploy.terminal import print_table
+from pipeline.forgetting import forget
 from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
 from pipeline.searching import Searcher
 from pipeline.site import Site
@@ -27,8 +28,8 @@ from pipeline.store import GalleryWriter
 PROBES, TOP, TRACKS_AT_ONCE = 30, 10, 20_000
 
 
-def main(folder: Path, tracks: int = 1_000_000, recall: bool = True) -> None:
-    """Time searches, a whole `retrace search` command, and storing a batch."""
+def main(folder: Path, tracks: int = 1_000_000, forgetting: bool = True) -> None:
+    """Time searches, a whole `retrace search` command, storing a batch, and an erasure."""
     site = Site(folder) if folder.exists() else make_large_site(folder, tracks)
     with site.reading() as gallery:
         count, last = gallery.track_count(), gallery.tracks(limit=1, newest_first=True)[0]
@@ -47,10 +48,9 @@ def main(folder: Path, tracks: int = 1_000_000, recall: bool = True) -> None:
         "two confirmed, two rejected": {"confirmed": [1, 2], "rejected": [5, 9]},
     }
     for name, wanted in filters.items():
-        searches = [partial(searcher.search, track=one, **wanted) for one in probes]
-        rows.append((f"Search, {name}", _timed(searches)))
-    if recall:
-        rows.append((f"Recall of the nearest {TOP}", f"{_recall(searcher, probes):.3f}"))
+        works = [partial(searcher.search, track=one, **wanted) for one in probes]
+        rows.append((f"Search, {name}", _timed(works)))
+    rows.append((f"Recall of the nearest {TOP}", f"{_recall(searcher, probes):.3f}"))
 
     with site.writing() as gallery:
         stores, searches = [], []
@@ -58,18 +58,21 @@ def main(folder: Path, tracks: int = 1_000_000, recall: bool = True) -> None:
         for second, probe in enumerate(probes):
             stores.append(_seconds(partial(_store_batch, gallery, key, second, probe)))
             searches.append(_seconds(partial(searcher.search, track=probe)))
-        gallery.delete_tracks(gallery.track_ids(key))
+        added, *others = gallery.track_ids(key)
+        gallery.delete_tracks(others)
     rows.append(("Storing a batch of five people", _summary(stores)))
     rows.append(("Search, after each batch", _summary(searches)))
 
     command = [sys.executable, "-m", "deploy", "search", "--site", str(folder), "--track", "1"]
     whole = partial(subprocess.run, command, check=True, capture_output=True)
     rows.append(("`retrace search`, start to end", _timed([whole])))
+    if forgetting:
+        rows.append(("Forgetting a track", _timed([partial(forget, site, track=added)])))
     print_table(["What", "Median, worst"], rows)
 
 
 def _recall(searcher: Searcher, probes: list[int]) -> float:
-    distances, ids = [], []
+    distances, ids = [], list[int]()
     with searcher.site.reading() as gallery:
         vectors = gallery.centred_vectors(probes)
         while page := gallery.tracks(limit=TRACKS_AT_ONCE, after=ids[-1] if ids else 0):

@@ -87,7 +87,9 @@ def _count(database: sqlite3.Connection, track: int, wanted: bool) -> None:
     ).fetchone()
     if found:
         old, count, mean = found
-        new, sign = (None, -1) if old else (period_of(database, track), 1)
+        period, sign = old or period_of(database, track), -1 if old else 1
         total = count * unpack_vectors([mean])[0].astype(np.float64)
-        database.execute("UPDATE tracks SET period = ? WHERE id = ?", (new, track))
-        shift(database, old or new, (sign * total, sign * count, sign))
+        database.execute(
+            "UPDATE tracks SET period = ? WHERE id = ?", (None if old else period, track)
+        )
+        shift(database, period, (sign * total, sign * count, sign))

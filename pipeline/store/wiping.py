@@ -1,8 +1,8 @@
 """Getting deleted rows out of the gallery's files.
 
 SQLite zeroes what it deletes, but earlier copies of a row outlive it in two places: the
-write-ahead log, and the unused middle of pages that the row once moved out of. The work that is
-still due is kept in the gallery, so that the next writer finishes it after a crash.
+write-ahead log, and now and then the unused middle of a page that the row moved out of. The work
+that is still due is kept in the gallery, so that the next writer finishes it after a crash.
 """
 
 import sqlite3

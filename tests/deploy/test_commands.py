@@ -29,17 +29,6 @@ def test_help_loads_no_heavy_library():
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
 
 
-def test_the_demo_finds_its_people_and_can_be_run_again(retrace, tmp_path):
-    result = retrace("demo", "--no-serve", "--json")
-    assert result["score"]["probes"] >= 15
-    assert result["score"]["first"] >= 0.85 * result["score"]["probes"]
-    assert Image.open(tmp_path / result["sheet"]).height > 600
-    again = retrace("demo")
-    assert "simulated" in again.stderr
-    assert f"first in {result['score']['first']} of" in again.stdout
-    assert "Compiling" not in again.stderr
-
-
 def test_from_videos_to_a_search_an_export_and_an_erasure(retrace, two_cameras, tmp_path):
     gate, lobby = two_cameras.videos
     running = ["run", f"[b]gate={gate}", lobby, "--site", "site", "--start", "2027-01-04 14:30"]

@@ -18,11 +18,12 @@ from pipeline.store.blocks import read_block
 from pipeline.watches import add_watch, list_watches
 
 
-def test_nothing_is_left_of_a_person_whose_rows_have_moved_about(
+def test_nothing_is_left_of_a_person_not_even_of_crops_dropped_earlier(
     stock, check_sums, traces, found_in
 ):
     given = {number: [] for number in range(12)}
     with stock.site.writing() as gallery:
+        gallery.database.execute("PRAGMA secure_delete = OFF")  # makes stale copies common
         key = stock.camera(gallery)
         with gallery.transaction():
             for second in range(30):  # better crops keep replacing others

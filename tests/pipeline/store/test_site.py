@@ -193,35 +193,34 @@ def test_new_recordings_use_the_sites_matcher(site, two_cameras):
 def test_a_run_keeps_every_file_private_and_can_be_made_to_forget(
     two_cameras, tmp_path, found_in, traces
 ):
-    def look_and_forget():
-        site = Site(tmp_path / "site")
+    def wait_until(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    def look_and_forget(site):
+        wait_until(lambda: (site.folder / "matcher.zip").exists() and len(site.tracks()) >= 2)
         search(site, track=1)
-        files = {path.name: path.stat().st_mode & 0o077 for path in site.folder.iterdir()}
+        files = {path.name: path.lstat().st_mode & 0o077 for path in site.folder.iterdir()}
         gone = traces(site, [1])
         with site.reading() as gallery:
             gallery.tracks()
             forgetting = pool.submit(forget, site, track=1)
-            while site.tracks()[0].id == 1:
-                time.sleep(0.01)
+            wait_until(lambda: site.tracks()[0].id != 1)
         return files, forgetting.result(), found_in(site, gone)
 
-    def once_there_are_tracks(done, total):
-        if not looks and len(Site(tmp_path / "site").tracks()) >= 2:
-            looks.append(pool.submit(look_and_forget))
-            looks[0].add_done_callback(lambda _: stop.set())
+    def start_looking(site):
+        looks.append(pool.submit(look_and_forget, site))
+        looks[0].add_done_callback(lambda _: stop.set())
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
+    with socket.create_server(("127.0.0.1", 0)) as free:  # a run that listens waits to be stopped
         address = f"127.0.0.1:{free.getsockname()[1]}"
     looks, stop, mask = [], threading.Event(), os.umask(0)
     try:
-        with ThreadPoolExecutor(2) as pool:  # listening, the run goes on until it is stopped
-            run(
-                two_cameras.videos[:1],
-                tmp_path / "site",
-                progress=once_there_are_tracks,
-                stop=stop,
-                listen=address,
-            )
+        with ThreadPoolExecutor(2) as pool:
+            video, folder = two_cameras.videos[0], tmp_path / "site"
+            run([video], folder, on_site=start_looking, stop=stop, listen=address)
     finally:
         os.umask(mask)
     files, erased, left = looks[0].result()
