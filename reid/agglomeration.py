@@ -1,15 +1,36 @@
-"""Grouping tracks into people, for as long as more links are right than their mistakes cost.
+"""Grouping tracks into people, with no threshold to set.
 
-The two groups whose likeness is least probable for strangers are merged, again and again. Each step
-lowers the bar, and calibration says how many pairs of strangers are expected to clear it. So the
-stopping point needs no threshold, and is stricter on a site with more people to confuse.
+The two groups whose likeness is least probable for strangers are merged, again and again, which
+gives a tree. People are the branches that stand apart from the rest, and whose links are closer
+than chance explains. How close that must be follows from the result itself, as in Benjamini and
+Hochberg's control of false discoveries: the more people there are, and the fewer of them return,
+the more a link must show.
 """
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from reid.calibration import Calibration
 
-HOPELESS = 20  # links; this far below the best total, it will not recover
+EVEN = 0.5  # the chance at which a pair is no nearer than most strangers
+LEAST_CHANCE = 1e-12
+LEAST_CONTRAST = math.e  # how many times likelier by chance a branch's next link is than its own
+
+
+@dataclass(eq=False)
+class _Branch:
+    """Two groups merged by moving `row` into `column`. Chances are those of strangers."""
+
+    row: int
+    column: int
+    parts: list["_Branch"]
+    links: int
+    pairs: float  # the weight of the pairs of tracks within it
+    usual_chance: float  # of those pairs
+    last_chance: float  # of the link that made it
+    next_chance: float = EVEN  # of the link that ends it
 
 
 def agglomerate(
@@ -20,7 +41,7 @@ def agglomerate(
     weights: np.ndarray,
     impossible: np.ndarray,
     favour: np.ndarray,
-    caution: float,
+    wrong_link_rate: float,
 ) -> np.ndarray:
     """Group n new tracks with each other, and with the people that m older tracks belong to.
 
@@ -30,28 +51,63 @@ def agglomerate(
         weights: (n + m,) how much each track counts in its group.
         impossible: (n, n + m) pairs that are not one person.
         favour: (n, n + m) how many times likelier each pair is for other reasons than looks.
-        caution: The number of missed links that are as bad as one wrong link.
+        wrong_link_rate: The share of links that chance may be expected to have made.
 
     Returns:
         (n + m,) a group number for each track.
     """
-    new = len(distances)
-    _, people = np.unique(known, return_inverse=True)
+    new, people = len(distances), np.unique(known, return_inverse=True)[1]
     columns = np.concatenate([np.arange(new), new + people]).astype(np.int64)
     table = _Table(columns, distances, weights, impossible, favour, calibration)
-    merges, gain, bar, best, kept = [], 0.0, 0.0, 0.0, 0
-    while table.pairs and gain > best - HOPELESS:
-        row, column, chance = table.likeliest()
-        gain += 1 - (1 + caution) * table.pairs * max(chance - bar, 0)
-        bar = max(bar, chance)
-        merges.append((row, column))
-        if gain > best:
-            best, kept = gain, len(merges)
-        table.merge(row, column)
-    groups = np.arange(columns.max(initial=-1) + 1)
-    for row, column in reversed(merges[:kept]):
-        groups[row] = groups[column]
+    tree, groups = _grow(table, calibration.exponent), np.arange(len(table.weights))
+    bar = math.inf
+    while True:
+        kept = _prune(tree, bar)
+        count = len(groups) - len(kept)
+        lower = wrong_link_rate * (len(columns) - count) / max(math.comb(count, 2), 1)
+        if lower >= bar:
+            break
+        bar = lower
+    for branch in kept:
+        groups[branch.row] = groups[branch.column]
     return groups[columns]
+
+
+def _grow(table: "_Table", exponent: float) -> list[_Branch]:
+    """Every merge, in order."""
+    tree, tips = [], dict[int, _Branch]()
+    while True:
+        row, column, chance = table.likeliest()
+        if chance >= EVEN:
+            return tree
+        chance, across = max(chance, LEAST_CHANCE), table.weights[row] * table.weights[column]
+        parts = [tips.pop(group) for group in (row, column) if group in tips]
+        # The root of a chance is a distance, and it is those that are averaged.
+        pairs, total = across, across * chance ** (1 / exponent)
+        for part in parts:
+            part.next_chance = chance
+            pairs += part.pairs
+            total += part.pairs * part.usual_chance ** (1 / exponent)
+        links, usual = 1 + sum(part.links for part in parts), (total / pairs) ** exponent
+        tips[column] = _Branch(row, column, parts, links, pairs, usual, chance)
+        tree.append(tips[column])
+        table.merge(row, column)
+
+
+def _prune(tree: list[_Branch], bar: float) -> list[_Branch]:
+    """The merges, last first, within those branches that clear the bar and stand apart the most."""
+    worth, whole = dict[_Branch, float](), set()
+    for branch in tree:
+        worth[branch] = sum(worth[part] for part in branch.parts)
+        contrast = branch.next_chance / branch.usual_chance
+        own = branch.links * math.log(contrast / LEAST_CONTRAST)
+        if own > worth[branch] and math.sqrt(branch.usual_chance * branch.last_chance) <= bar:
+            worth[branch] = own
+            whole.add(branch)
+    for branch in reversed(tree):
+        if branch in whole:
+            whole.update(branch.parts)
+    return [branch for branch in reversed(tree) if branch in whole]
 
 
 class _Table:
@@ -70,10 +126,10 @@ class _Table:
         order = np.argsort(columns, kind="stable")
         firsts = np.flatnonzero(np.diff(columns[order], prepend=-1))
         self._chance = calibration.chance
-        self._weights = np.add.reduceat(weights[order].astype(np.float64), firsts)
+        self.weights = np.add.reduceat(weights[order].astype(np.float64), firsts)
 
         def by_group(values: np.ndarray) -> np.ndarray:
-            return np.add.reduceat((values * weights)[:, order], firsts, axis=1) / self._weights
+            return np.add.reduceat((values * weights)[:, order], firsts, axis=1) / self.weights
 
         # An infinite distance survives every average, which keeps two groups apart for good.
         self._distances = by_group(np.where(impossible, np.inf, distances))
@@ -81,8 +137,6 @@ class _Table:
         self._favour = by_group(favour)
         self._chances = self._chances_of(np.s_[:, :])
         self._nearest = self._chances.argmin(axis=1)
-        possible = np.isfinite(self._distances)
-        self.pairs = int(possible[:, :new].sum()) // 2 + int(possible[:, new:].sum())
 
     def likeliest(self) -> tuple[int, int, float]:
         chances = self._chances[np.arange(len(self._nearest)), self._nearest]
@@ -92,16 +146,14 @@ class _Table:
     def merge(self, row: int, column: int) -> None:
         """Move the group of `row` into that of `column`."""
         has_row = column < len(self._nearest)
-        self.pairs -= self._pairs_of(row) + self._pairs_of(column) - 1
-        share = self._weights[row] / (self._weights[row] + self._weights[column])
-        self._weights[column] += self._weights[row]
+        share = self.weights[row] / (self.weights[row] + self.weights[column])
+        self.weights[column] += self.weights[row]
         for table in self._distances, self._favour:
             table[:, column] = share * table[:, row] + (1 - share) * table[:, column]
             if has_row:
                 table[column] = share * table[row] + (1 - share) * table[column]
         for table in self._distances, self._chances:
             table[row] = table[:, row] = np.inf
-        self.pairs += self._pairs_of(column)
         self._chances[:, column] = self._chances_of(np.s_[:, column])
         if has_row:
             self._chances[column] = self._chances_of(np.s_[column])
@@ -110,10 +162,6 @@ class _Table:
         stale |= self._chances[:, column] < best
         self._nearest[stale] = self._chances[stale].argmin(axis=1)
         self._nearest[row] = row
-
-    def _pairs_of(self, group: int) -> int:
-        line = self._distances[group] if group < len(self._nearest) else self._distances[:, group]
-        return int(np.isfinite(line).sum())
 
     def _chances_of(self, part: int | tuple[slice | int, slice | int]) -> np.ndarray:
         distances = self._distances[part]

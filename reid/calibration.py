@@ -12,9 +12,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-NEAR = 0.1  # the exponent is measured between this quantile and the median
-CAUTIOUS_EXPONENT = 4.0  # below that of any matcher on the sites that it was measured on
-BORROWED_PAIRS = 40  # the measured exponent leans on the cautious one as if on this many pairs
+NEAREST_PAIRS = 30  # the exponent is measured between the last of these and the median,
+NEAR = (0.01, 0.1)  # but within these quantiles
+CAUTIOUS_EXPONENT = 4.0  # about that of a weak matcher on people who dress alike
+BORROWED_PEOPLE = 20  # the measured exponent leans on the cautious one as if on this many
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Calibration:
         floor: The distance that no stranger comes within; 0 unless the metric has negative ones.
         typical: Their median, counted from `floor`.
 
-    >>> strangers = np.random.default_rng(0).power(8, 5000)
-    >>> calibration = Calibration.fit(strangers)
+    >>> strangers = np.random.default_rng(0).power(8, 50_000)
+    >>> calibration = Calibration.fit(strangers, people=5000)
     >>> calibration.confidence([0.3, 0.6], gallery_size=100).round(1).tolist()
     [1.0, 0.2]
     """
@@ -36,17 +37,18 @@ class Calibration:
     floor: float = 0.0
 
     @classmethod
-    def fit(cls, strangers: ArrayLike) -> Self:
-        """From distances between different people. Pairs of one person among them add caution."""
+    def fit(cls, strangers: ArrayLike, people: int) -> Self:
+        """From distances between that many people. Any pairs of one person only add caution."""
         distances = np.asarray(strangers, np.float64)
         if not distances.size:
             return cls()
-        near, median = np.quantile(distances, [NEAR, 0.5]).tolist()
-        floor = 0.0 if near > 0 else near - CAUTIOUS_EXPONENT * (median - near)
+        share = np.clip(NEAREST_PAIRS / distances.size, *NEAR)
+        near, median = np.quantile(distances, [share, 0.5]).tolist()
+        floor = 0.0 if near > 0 else near - 2 * (median - near)
         if median <= floor:
             return cls()
-        spread = np.log((median - floor) / (near - floor)) / np.log(0.5 / NEAR)
-        trust = distances.size / (distances.size + BORROWED_PAIRS)
+        spread = np.log((median - floor) / (near - floor)) / np.log(0.5 / share)
+        trust = people / (people + BORROWED_PEOPLE)
         exponent = 1 / (trust * spread + (1 - trust) / CAUTIOUS_EXPONENT)
         return cls(median - floor, float(exponent), floor)
 

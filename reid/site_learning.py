@@ -80,11 +80,12 @@ class SiteTrials:
         return [copy(fitted).set_params(strength=strength) for strength in STRENGTHS]
 
     def _bits(self, views: Sets, compare: Compare, judged: np.ndarray) -> list[np.ndarray]:
-        whole, early, late = views
+        (whole, early, late), people = views, self._people.max() + 1
         halves = np.diag(judged & (early != late).any(axis=1))
         trials = (compare(early, late), halves), (compare(whole, whole), self._matches & judged)
         chances = [
-            Calibration.fit(found[self._strangers]).chance(found[true]) for found, true in trials
+            Calibration.fit(found[self._strangers], people).chance(found[true])
+            for found, true in trials
         ]
         return [-np.log2(np.maximum(chance, 2.0**-MOST_BITS)) for chance in chances]
 

@@ -9,7 +9,7 @@ from pipeline.store import GalleryReader
 from pipeline.store.sightings import newest_tracks
 from reid import Matcher
 from reid.calibration import Calibration
-from reid.linking import strangers
+from reid.linking import calibrate
 
 SAMPLE = 512  # the newest tracks
 STEP = 64  # a site with more tracks than that is calibrated again only after this many new ones
@@ -35,5 +35,5 @@ def calibration(gallery: GalleryReader, matcher: Matcher) -> Calibration:
             tracks, people, *_ = zip(*rows, strict=True)
             vectors = gallery.centred_vectors(tracks)
             distances = matcher.compare(vectors, vectors)
-            _known[key] = Calibration.fit(strangers(distances, np.array(people)))
+            _known[key] = calibrate(distances, np.array(people))
         return _known[key]

@@ -89,7 +89,8 @@ class Linker:
         self._last_step = time.monotonic()
 
     def _start_afresh(self, gallery: GalleryWriter) -> None:
-        self._grouper = Grouper(site_transits(gallery, self._settings), self._settings.caution)
+        transits = site_transits(gallery, self._settings)
+        self._grouper = Grouper(transits, self._settings.wrong_link_rate)
         self._cameras, self._until_revision = gallery.cameras(), 0
 
     def _link(self, gallery: GalleryWriter, free: set[int], around: list[int], learn: bool) -> None:

@@ -18,11 +18,12 @@ class PeopleSettings(Section):
         description="The share of searches for someone who was never here that may still give a "
         "confident match. With less, fewer true matches are confident too.",
     )
-    caution: float = Field(
-        default=4,
-        ge=1,
-        description="How many missed links between tracks are as bad as one wrong link. With "
-        "more, one person is more often listed as several.",
+    wrong_link_rate: float = Field(
+        default=0.05,
+        gt=0,
+        le=0.5,
+        description="The share of links between tracks that chance likeness may have made. With "
+        "less, one person is more often listed as several.",
     )
     overlapping: list[Annotated[list[str], Field(min_length=2)]] = Field(
         default=[],

@@ -88,7 +88,7 @@ def small_windows(monkeypatch):
 def test_the_result_for_files_does_not_depend_on_their_pace(building, small_windows):
     results = []
     for order in (lambda visit: visit.start), (lambda visit: (visit.camera, visit.start)):
-        site = building(noise=0.85)
+        site = building(noise=0.68)
         results.append(site.store(sorted(site.crowd(50), key=order)).groups())
     assert results[0] == results[1] != site.true_groups()
     assert len(results[0]) < 110
