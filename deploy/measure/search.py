@@ -18,7 +18,7 @@ import psutil
 import typer
 
 from deploy.measure.large_site import make_large_site
-from deploy.terminal import print_table
+from deploy.terminal import say
 from pipeline.forgetting import forget
 from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
 from pipeline.searching import Searcher
@@ -34,11 +34,11 @@ def main(folder: Path, tracks: int = 1_000_000, forgetting: bool = True) -> None
     with site.reading() as gallery:
         count, last = gallery.track_count(), gallery.tracks(limit=1, newest_first=True)[0]
     probes = np.random.default_rng(0).integers(1, count, PROBES).tolist()
-    rows: list[tuple[str, object]] = [("Tracks", f"{count:,}")]
+    _report("Tracks", f"{count:,}")
 
     searcher, memory = Searcher(site), psutil.Process().memory_info().rss
-    rows.append(("Loading the index", _timed([searcher.warm_up])))
-    rows.append(("Its memory", f"{(psutil.Process().memory_info().rss - memory) / 1e6:.0f} MB"))
+    _report("Loading the index", _timed([searcher.warm_up]))
+    _report("Its memory", f"{(psutil.Process().memory_info().rss - memory) / 1e6:.0f} MB")
     yesterday = datetime.fromtimestamp(last.origin + last.start) - timedelta(1)
     filters: dict[str, dict[str, Any]] = {
         "no filter": {},
@@ -49,8 +49,7 @@ def main(folder: Path, tracks: int = 1_000_000, forgetting: bool = True) -> None
     }
     for name, wanted in filters.items():
         works = [partial(searcher.search, track=one, **wanted) for one in probes]
-        rows.append((f"Search, {name}", _timed(works)))
-    rows.append((f"Recall of the nearest {TOP}", f"{_recall(searcher, probes):.3f}"))
+        _report(f"Search, {name}", _timed(works))
 
     with site.writing() as gallery:
         stores, searches = [], []
@@ -60,15 +59,15 @@ def main(folder: Path, tracks: int = 1_000_000, forgetting: bool = True) -> None
             searches.append(_seconds(partial(searcher.search, track=probe)))
         added, *others = gallery.track_ids(key)
         gallery.delete_tracks(others)
-    rows.append(("Storing a batch of five people", _summary(stores)))
-    rows.append(("Search, after each batch", _summary(searches)))
+    _report("Storing a batch of five people", _summary(stores))
+    _report("Search, after each batch", _summary(searches))
 
     command = [sys.executable, "-m", "deploy", "search", "--site", str(folder), "--track", "1"]
     whole = partial(subprocess.run, command, check=True, capture_output=True)
-    rows.append(("`retrace search`, start to end", _timed([whole])))
+    _report("`retrace search`, start to end", _timed([whole]))
     if forgetting:
-        rows.append(("Forgetting a track", _timed([partial(forget, site, track=added)])))
-    print_table(["What", "Median, worst"], rows)
+        _report("Forgetting a track", _timed([partial(forget, site, track=added)]))
+    _report(f"Recall of the nearest {TOP}", f"{_recall(searcher, probes):.3f}")
 
 
 def _recall(searcher: Searcher, probes: list[int]) -> float:
@@ -101,6 +100,10 @@ def _store_batch(gallery: GalleryWriter, recording: int, second: int, like: int)
     gallery.add(recording, batch, {one: one for one in numbers}, max_crops=8)
 
 
+def _report(what: str, figure: str) -> None:
+    say(f"{what:<38}{figure}")
+
+
 def _seconds(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
@@ -112,7 +115,7 @@ def _timed(works: Sequence[Callable[[], object]]) -> str:
 
 
 def _summary(seconds: list[float]) -> str:
-    worst = f", {1000 * max(seconds):.0f} ms" if len(seconds) > 1 else ""
+    worst = f" (median; at worst {1000 * max(seconds):.0f})" if len(seconds) > 1 else ""
     return f"{1000 * np.median(seconds):.0f} ms{worst}"
 
 

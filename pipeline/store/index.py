@@ -39,8 +39,9 @@ class TrackIndex:
             self._blocks.pop(key, None)
             if block := read_block(gallery.database, key):
                 self._blocks[key] = block
-        if newest := self._blocks.get(max(self._blocks, default=0)):
-            self._means.refresh(gallery.database, step=float(np.median(newest.rows["scale"])))
+        if self._blocks:
+            fullest = max((block.rows for block in self._blocks.values()), key=len)
+            self._means.refresh(gallery.database, step=float(np.median(fullest["scale"])))
         self._revisions = revisions
 
     def nearest(

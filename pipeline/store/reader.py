@@ -167,9 +167,6 @@ class GalleryReader:
         pairs = zip(tracks, self._means_of(tracks), strict=True)
         return [self.crop_vectors(track) - mean for track, mean in pairs]
 
-    def centred_crops(self, track: int) -> np.ndarray:
-        return self.centred_sets([track])[0]
-
     def centre_image(self, vectors: np.ndarray) -> np.ndarray:
         """Centre the (n, d) vectors of images that come from none of the site's cameras."""
         return vectors - Means(self.database).of_site()
