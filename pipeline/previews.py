@@ -30,7 +30,7 @@ def preview(site: str | os.PathLike[str], camera: str) -> bytes | None:
         return None
     if (snapshot := msgpack.decode(answer, type=Snapshot | None)) is None:
         return None
-    canvas = cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
+    canvas = cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), cv2.IMREAD_COLOR)
     if canvas is None:  # a faulty worker's
         return None
     with Site(site).reading() as gallery:
@@ -42,5 +42,4 @@ def preview(site: str | os.PathLike[str], camera: str) -> bytes | None:
                 draw_box(canvas, row[0], np.array(box))
             else:
                 cv2.rectangle(canvas, box, UNDECIDED_COLOUR)
-    bgr = cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+    return cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()

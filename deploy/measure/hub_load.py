@@ -1,11 +1,12 @@
 """What many cameras cost the hub: `python -m deploy.measure.hub_load VIDEO --cameras 200`.
 
-The video is processed once. Its batches are then sent at their own pace under many cameras' names,
-so that one small machine can stand in for all the workers.
+The video's start is processed once. Its batches are then sent at their own pace under many cameras'
+names, so that one small machine can stand in for all the workers.
 """
 
 import tempfile
 import time
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,8 @@ from pipeline.transport.sender import Sender
 from pipeline.video import open_source
 from reid import Matcher
 
+MOST_SECONDS = 30
+
 
 def hub_load(video: Path, cameras: int = 200) -> dict:
     with tempfile.TemporaryDirectory() as folder:
@@ -32,7 +35,9 @@ def hub_load(video: Path, cameras: int = 200) -> dict:
             matcher, settings = Matcher.load(site.matcher_file), site.settings
         with open_source(video) as source:
             camera = Camera(settings.detection.build_detector(), matcher, settings, live=True)
-            batches = list(camera.batches(source))
+            batches = list(
+                camera.batches(takewhile(lambda frame: frame.time < MOST_SECONDS, source))
+            )
         listen = f"127.0.0.1:{free_port()}"  # so that the run waits for workers
         with running(site, "--listen", listen) as hub, local_line(site) as line:
             sender = Sender(line, matcher.fingerprint)
