@@ -31,7 +31,9 @@ def main(video: Path, tracks: int = 100_000, cameras: int = 6, rounds: int = 2) 
         from deploy.measure.console_cost import page_costs
 
         costs = page_costs(video, cameras, rounds)
-        table = [(page, *(f"{value:.3g}" for value in row.values())) for page, row in costs.items()]
+        table = [
+            (page, *(f"{value:z.3f}" for value in row.values())) for page, row in costs.items()
+        ]
         print_table(["Page", *costs["closed"]], table)
 
 

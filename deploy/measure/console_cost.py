@@ -24,8 +24,9 @@ from pipeline.watches import add_watch
 
 PAGES = ("closed", "cameras", "gallery", "watches")
 WATCHES = 5
+MOST_SHED = 1.0  # dropped frames and skipped detections a second
 PREVIEWS_END_SECONDS = WATCHED_FOR + 1
-SCREEN = {"width": 1920, "height": 1200}  # room for six previews at once
+SCREEN = {"width": 2560, "height": 1440}  # room for six previews at once
 
 
 def page_costs(video: Path, cameras: int, rounds: int) -> dict[str, dict[str, float]]:
@@ -70,7 +71,7 @@ def _counters(site: Site, run: psutil.Popen, answers: list[Response]) -> np.ndar
             sum(run.cpu_times()[:2]),
             sum(sum(worker.cpu_times()[:2]) for worker in run.children(recursive=True)),
             sum(camera.dropped + camera.skipped_detections for camera in health),
-            len(answers),
+            sum("/api/" in answer.url for answer in answers),
             sum(answer.url.endswith("/preview") and answer.status == 200 for answer in answers),
         ]
     )
@@ -79,12 +80,14 @@ def _counters(site: Site, run: psutil.Popen, answers: list[Response]) -> np.ndar
 def _figures(spent: np.ndarray, closed: np.ndarray) -> dict[str, float]:
     _, hub, workers, shed, requests, previews = spent / spent[0]
     extra = hub + workers - closed[1:3].sum() / closed[0]
+    if max(shed, closed[3] / closed[0]) > MOST_SHED:
+        extra = np.nan  # a run that is short of CPU does less work, which hides the cost
     return {
         "requests/s": requests,
         "previews/s": previews,
         "hub and server, cores": hub,
         "workers, cores": workers,
-        "work shed/s": shed,  # frames and detections; unless it is 0, the cost is understated
+        "work shed/s": shed,
         "% of this run": 100 * extra / (hub + workers),
         "% of two cores": 100 * extra / 2,
     }

@@ -8,7 +8,7 @@ from pipeline.settings.web_address import WebAddress
 
 class WatchSettings(Section):
     false_alarm_rate: float = Field(
-        default=0.001,
+        default=0.01,
         gt=0,
         lt=1,
         description="The share of strangers' tracks that may fire a watch. Lower misses more.",

@@ -17,7 +17,8 @@ from reid import Matcher
 from reid.calibration import Calibration
 
 RESERVE = 50  # ranks kept below the top k, which move up when a listed track worsens or goes
-STRANGERS = 100  # confidence is the chance that none of this many strangers comes as near
+STRANGERS = 10  # confidence is the chance that none of this many strangers comes as near
+FEWEST_TRACKS = 5  # fewer lie opposite each other once centred, so that anyone else seems near
 RECENTRE_EVERY = 20  # updates; the cameras' means move slowly
 
 
@@ -49,7 +50,8 @@ class Watcher:
         if not (watches and cameras):
             return []
         calibration, latest = people.calibration(gallery, self._matcher), latest_event(gallery)
-        threshold = calibration.threshold(self._false_alarm_rate, 1)
+        can_fire = gallery.track_count() >= FEWEST_TRACKS
+        threshold = calibration.threshold(self._false_alarm_rate, 1) if can_fire else -np.inf
         all_scores = self._score(gallery, calibration, watches, list(cameras))
         for watch, scores in zip(watches, all_scores, strict=True):
             if watch.fingerprint != self._fingerprint:
