@@ -4,6 +4,9 @@ The paper's protocol ranks single images, to which tracking makes no difference.
 rank sets of images: each tracklet as the tracker left it, or joined with the same person's others
 in that camera and clip. Each is scored with the false detections and without. The gap between the
 first and the last bounds what a better detector and tracker would gain by curing those two faults.
+
+So that the four compare, all train on the same tracklets, and all have a probe for each tracklet:
+when joined, it searches with its whole set.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,8 +26,7 @@ from benchmark.datasets.manifest import read_table
 from benchmark.experiment import Run, run_benchmark
 from benchmark.splits import Split, Trial, encode_splits, make_splits
 
-SET_COLUMNS = {"broken": "tracklet", "joined": "clip"}
-_COLUMNS = ("path", "person", "kind", *SET_COLUMNS.values())
+_COLUMNS = ("path", "person", "kind", "tracklet", "clip")
 
 
 def is_generated(dataset: Dataset) -> bool:
@@ -66,25 +68,33 @@ def ablate(data: Dataset, splits: Sequence[Split]) -> Iterator[tuple[Dataset, li
     """The four multi-shot versions of a generated set, each with its splits."""
     rows = _read_manifest(data)
     false = np.array([row["kind"].lower() == "false" for row in rows])
+    tracklets = np.array([f"tracklet {row['tracklet']}" for row in rows])
+    trained = np.isin(np.arange(len(rows)), np.concatenate([split.train for split in splits]))
+    broken = _grouped(data, tracklets)
+    joined = _grouped(data, np.where(trained, tracklets, [f"clip {row['clip']}" for row in rows]))
+    for name, variant in {"broken": broken, "joined": joined}.items():
+        for suffix, kept in {"": np.ones_like(false), "-no-false": ~false}.items():
+            its_splits = [_as_sets(one, variant.records, broken.records, kept) for one in splits]
+            yield replace(variant, name=f"{data.name}/{name}{suffix}"), its_splits
+
+
+def _grouped(data: Dataset, sets: np.ndarray) -> Dataset:
+    """Consecutive images form one record while their person, camera and role stay the same."""
+    entries = [entry._replace(role=name) for entry, name in zip(data.entries, sets, strict=True)]
     protocol = msgspec.structs.replace(data.protocol, multi_shot=True)
-    for name, column in SET_COLUMNS.items():
-        # Consecutive images form one set while their person, camera and role stay the same.
-        entries = [
-            entry._replace(role=row[column]) for entry, row in zip(data.entries, rows, strict=True)
-        ]
-        for suffix, dropped in (("", np.zeros_like(false)), ("-no-false", false)):
-            variant = replace(
-                data, name=f"{data.name}/{name}{suffix}", protocol=protocol, entries=entries
-            )
-            yield variant, [_as_sets(split, variant.records, dropped) for split in splits]
+    return replace(data, protocol=protocol, entries=entries)
 
 
-def _as_sets(split: Split, records: Records, dropped: np.ndarray) -> Split:
-    def sets(images: np.ndarray) -> np.ndarray:
-        return np.unique(np.searchsorted(records.starts, images[~dropped[images]], "right") - 1)
+def _as_sets(split: Split, records: Records, tracklets: Records, kept: np.ndarray) -> Split:
+    def set_of_each_tracklet(images: np.ndarray) -> np.ndarray:
+        firsts = np.intersect1d(images[kept[images]], tracklets.starts)
+        return np.searchsorted(records.starts, firsts, "right") - 1
 
-    trials = [Trial(sets(trial.probes), sets(trial.gallery)) for trial in split.trials]
-    return Split(sets(split.train), trials)
+    trials = [
+        Trial(set_of_each_tracklet(trial.probes), np.unique(set_of_each_tracklet(trial.gallery)))
+        for trial in split.trials
+    ]
+    return Split(set_of_each_tracklet(split.train), trials)
 
 
 def _read_manifest(data: Dataset) -> list[dict[str, str]]:

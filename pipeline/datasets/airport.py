@@ -21,7 +21,7 @@ LISTS = ("filepath.txt", "camID.txt", "personID.txt")
 PARTITION = "Partition_airport.mat"
 PROBE_CAMERA, FIRST_CAMERA = 37, 31  # code written for the original expects its probes from 37
 FIRST_PERSON = 11_001  # lower numbers are false detections
-NEGATIVES_PER_POSITIVE = 10
+NEGATIVES_PER_POSITIVE, MAX_NEGATIVES = 10, 500_000
 PAIRED_IMAGES = 200  # of one person; pairs grow with the square of this
 _MAT_HEADER = b"MATLAB 5.0 MAT-file, written by Retrace".ljust(116)  # SciPy's own has the date
 
@@ -119,10 +119,10 @@ def _pairs(people: np.ndarray, cameras: np.ndarray, seed: int) -> tuple[np.ndarr
     for own in np.split(order, np.flatnonzero(np.diff(people[order])) + 1):
         own = own[:: len(own) // (PAIRED_IMAGES + 1) + 1]
         positive.append(own[np.argwhere(cameras[own, None] > cameras[own])].astype(kind))
-    wanted = NEGATIVES_PER_POSITIVE * sum(map(len, positive))
-    a, b = np.random.RandomState(seed).randint(
-        max(len(people), 1), size=(2, 4 * wanted), dtype=kind
-    )
-    negative = np.c_[a, b][(people[a] != people[b]) & (cameras[a] > cameras[b])][:wanted]
+    draws = min(NEGATIVES_PER_POSITIVE * sum(map(len, positive)), MAX_NEGATIVES)
+    drawn = np.random.RandomState(seed).randint(max(len(people), 1), size=(draws, 2), dtype=kind)
+    a, b = drawn.T
+    drawn = np.where((cameras[a] > cameras[b])[:, None], drawn, drawn[:, ::-1])
+    negative = drawn[(people[a] != people[b]) & (cameras[a] != cameras[b])]
     first = np.unique(negative, axis=0, return_index=True)[1]
     return np.concatenate(positive) + 1, negative[np.sort(first)] + 1

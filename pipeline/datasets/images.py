@@ -1,4 +1,4 @@
-"""The table of images that an export holds: a hundred bytes each, and no pixels."""
+"""The table of images that an export holds: under a hundred bytes each, and no pixels."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

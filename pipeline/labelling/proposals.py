@@ -8,6 +8,7 @@ import math
 import threading
 import time
 from collections.abc import Collection
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,6 +54,15 @@ class LabellingProgress:
     remaining: int
 
 
+@dataclass(frozen=True, eq=False)
+class _Round:
+    version: object
+    number: int
+    tracks: np.ndarray  # of the whole site
+    pairs: np.ndarray
+    fresh_until: float
+
+
 class Proposer:
     """Proposes the pairs that the labels leave open. Keep one for a site; any thread may call it.
 
@@ -66,8 +76,9 @@ class Proposer:
     def __init__(self, searcher: Searcher) -> None:
         self._searcher = searcher
         self._lock = threading.Lock()
-        self._tracks, self._pairs = np.empty(0, TRACK), np.empty(0, PAIR)
-        self._round, self._version, self._fresh_until = 0, None, 0.0
+        self._round = _Round(None, 0, np.empty(0, TRACK), np.empty(0, PAIR), 0)
+        self._background = ThreadPoolExecutor(1)
+        self._coming: Future[_Round] | None = None
 
     def propose(
         self, limit: int = 8, skip: Collection[tuple[int, int]] = ()
@@ -76,8 +87,7 @@ class Proposer:
         matcher = self._searcher.matcher
         with self._lock, self._searcher.site.reading() as gallery:
             labels = read_labels(gallery, ("user", "truth"))
-            if time.monotonic() >= self._fresh_until:
-                self._refresh(gallery, matcher)
+            self._keep_up(gallery, matcher)
             pairs = self._open_pairs(gallery, matcher, labels)
             passed = {frozenset(labels.groups.leader(track) for track in pair) for pair in skip}
             proposals: list[Proposal] = []
@@ -89,54 +99,65 @@ class Proposer:
                     proposals.append(Proposal(gallery.track(a), gallery.track(b), distance))
             return proposals, self._progress(labels, len(pairs))
 
-    def _refresh(self, gallery: GalleryReader, matcher: Matcher) -> bool:
-        """Find the pairs again if the tracks have changed, and say whether they had."""
-        version = gallery.database.execute("SELECT fingerprint, revision FROM gallery").fetchone()
-        if version == self._version:
-            return False
-        self._version = version
-        self._load(gallery, matcher, self._round)
-        return True
+    def _keep_up(self, gallery: GalleryReader, matcher: Matcher) -> None:
+        """Follow changes to the tracks: at once on a small site, else without holding anyone up."""
+        if self._coming and self._coming.done():
+            coming, self._coming = self._coming, None
+            if coming.result().number == self._round.number:
+                self._round = coming.result()
+        if self._round.version == _version(gallery):
+            return
+        if len(self._round.tracks) <= BLOCK:
+            self._round = _find_round(gallery, matcher, self._round.number)
+        elif not self._coming and time.monotonic() >= self._round.fresh_until:
+            self._coming = self._background.submit(self._find_again, matcher, self._round.number)
 
-    def _load(self, gallery: GalleryReader, matcher: Matcher, round_number: int) -> None:
-        began = time.monotonic()
-        self._tracks, self._round = list_tracks(gallery), round_number
-        first = round_number * ROUND
-        starts = range(first, min(first + ROUND, len(self._tracks)), BLOCK)
-        self._pairs = find_pairs(gallery, matcher, self._tracks, starts)
-        if len(self._tracks) > BLOCK:
-            self._fresh_until = began + (time.monotonic() - began) / REFRESH_SHARE
+    def _find_again(self, matcher: Matcher, number: int) -> _Round:
+        with self._searcher.site.reading() as gallery:
+            return _find_round(gallery, matcher, number)
 
     def _open_pairs(self, gallery: GalleryReader, matcher: Matcher, labels: Labels) -> np.ndarray:
         """Those of this round, or else of the next round that has any."""
-        pairs = _unsettled(self._pairs, labels)
-        if not len(pairs) and self._refresh(gallery, matcher):
-            pairs = _unsettled(self._pairs, labels)
-        rounds = math.ceil(len(self._tracks) / ROUND)
-        for _ in range(rounds if rounds > 1 or self._round else 0):
-            if len(pairs):
-                break
-            self._load(gallery, matcher, (self._round + 1) % rounds)
-            pairs = _unsettled(self._pairs, labels)
+        pairs = _unsettled(self._round.pairs, labels)
+        if not len(pairs):
+            rounds = max(math.ceil(gallery.track_count() / ROUND), 1)
+            for number in np.roll(np.arange(rounds), -self._round.number).tolist():
+                if (number, _version(gallery)) != (self._round.number, self._round.version):
+                    self._round = _find_round(gallery, matcher, number)
+                if len(pairs := _unsettled(self._round.pairs, labels)):
+                    break
         return pairs
 
     def _progress(self, labels: Labels, open_pairs: int) -> LabellingProgress:
-        known = self._tracks[np.isin(self._tracks["id"], list(labels.identities))]
+        tracks, done = self._round.tracks, (self._round.number + 1) * ROUND
+        known = tracks[np.isin(tracks["id"], list(labels.identities))]
         visits = {
             (labels.identities[id], camera) for id, camera in known[["id", "camera"]].tolist()
         }
         cameras = np.unique([identity for identity, _ in visits], return_counts=True)[1]
-        later = max(len(self._tracks) - (self._round + 1) * ROUND, 0) if open_pairs else 0
+        later = max(len(tracks) - done, 0) if open_pairs else 0
         same, false = sum(pair.same for pair in labels.pairs), list(labels.false_detections)
         return LabellingProgress(
-            tracks=len(self._tracks) + int(np.isin(false, self._tracks["id"], invert=True).sum()),
+            tracks=len(tracks) + int(np.isin(false, tracks["id"], invert=True).sum()),
             labelled=len(labels.sources),
             same=same,
             different=len(labels.pairs) - same,
             false_detections=len(false),
             people=int(np.sum(cameras > 1)),
-            remaining=open_pairs + later * len(self._pairs) // ROUND,
+            remaining=open_pairs + later * len(self._round.pairs) // ROUND,
         )
+
+
+def _version(gallery: GalleryReader) -> object:
+    return gallery.database.execute("SELECT fingerprint, revision FROM gallery").fetchone()
+
+
+def _find_round(gallery: GalleryReader, matcher: Matcher, number: int) -> _Round:
+    began, tracks = time.monotonic(), list_tracks(gallery)
+    starts = range(number * ROUND, min((number + 1) * ROUND, len(tracks)), BLOCK)
+    pairs = find_pairs(gallery, matcher, tracks, starts)
+    fresh_until = began + (time.monotonic() - began) / REFRESH_SHARE
+    return _Round(_version(gallery), number, tracks, pairs, fresh_until)
 
 
 def _unsettled(pairs: np.ndarray, labels: Labels) -> np.ndarray:

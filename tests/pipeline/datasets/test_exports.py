@@ -227,14 +227,14 @@ def test_the_benchmark_runs_the_ablations(stage, tmp_path):
     expected = {
         "broken": (4, 7),
         "broken-no-false": (4, 5),
-        "joined": (2, 4),
-        "joined-no-false": (2, 3),
+        "joined": (4, 4),
+        "joined-no-false": (4, 3),
     }
     assert sizes() == expected
     run = run_ablations(
         out, features="histlbp", metrics="l2", cache_folder=tmp_path / "cache", jobs=1
     )
-    assert [(one.probes, one.rank1) for one in run.results] == [(n, 100) for n in (8, 4, 4, 2, 2)]
+    assert [(one.probes, one.rank1) for one in run.results] == [(n, 100) for n in (8, 4, 4, 4, 4)]
     assert train_matcher(out, feature="histlbp").describe([data.images[0].read()]).any()
     lines = (out / "manifest.csv").read_text("utf-8").splitlines()
     resaved = "\n".join([lines[0], *lines[:0:-1]]).replace(",", ";").replace("false", "FALSE")

@@ -1,3 +1,5 @@
+import time
+
 import pytest
 
 from pipeline.labelling import (
@@ -128,3 +130,17 @@ def test_truth_can_be_kept_as_labels(staged):
     assert set(labels(staged.site).sources.values()) == {"truth"}
     undo(staged.site, labelled.edit)
     assert labels(staged.site).identities == {}
+
+
+def test_a_large_site_catches_up_with_a_split_in_the_background(stage, monkeypatch):
+    for module in (candidates, proposals):
+        monkeypatch.setattr(module, "BLOCK", 2)
+    monkeypatch.setattr(proposals, "REFRESH_SHARE", 1)
+    site = stage([("gate", 0, 1, 2), ("hall", 10, 1), ("hall", 20, 2)]).site
+    proposer, deadline = Proposer(Searcher(site)), time.monotonic() + 120
+    assert proposer.propose()[1].tracks == 3
+    split_track(site, 1, 2)
+    assert proposer.propose()[1].tracks == 3
+    while proposer.propose()[1].tracks == 3 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert {3, 4} in [{one.a.id, one.b.id} for one in proposer.propose()[0]]
