@@ -16,6 +16,8 @@ from reid.calibration import Calibration
 
 EVEN = 0.5  # the chance at which a pair is no nearer than most strangers
 LEAST_CHANCE = 1e-12
+HIGHEST_BAR = 0.1  # or else calling everyone one person would excuse itself
+DOUBTED_LINKS = 4  # a few links could all be chance, so they do not lower the count of people
 LEAST_CONTRAST = math.e  # how many times likelier by chance a branch's next link is than its own
 
 
@@ -64,7 +66,9 @@ def agglomerate(
     while True:
         kept = _prune(tree, bar)
         count = len(groups) - len(kept)
-        lower = wrong_link_rate * (len(columns) - count) / max(math.comb(count, 2), 1)
+        links = len(columns) - count
+        pairs = math.comb(count + min(links, DOUBTED_LINKS), 2)
+        lower = wrong_link_rate * links / max(pairs, 1)
         if lower >= bar:
             break
         bar = lower
@@ -101,7 +105,9 @@ def _prune(tree: list[_Branch], bar: float) -> list[_Branch]:
         worth[branch] = sum(worth[part] for part in branch.parts)
         contrast = branch.next_chance / branch.usual_chance
         own = branch.links * math.log(contrast / LEAST_CONTRAST)
-        if own > worth[branch] and math.sqrt(branch.usual_chance * branch.last_chance) <= bar:
+        # Many tracks are less often all alike by chance than two are.
+        eased = min(bar * math.sqrt(branch.links), HIGHEST_BAR)
+        if own > worth[branch] and math.sqrt(branch.usual_chance * branch.last_chance) <= eased:
             worth[branch] = own
             whole.add(branch)
     for branch in reversed(tree):

@@ -19,6 +19,7 @@ FOLDS = 3
 LEAST_PEOPLE = 2 * FOLDS
 LEAST_STRANGERS = 30  # with fewer pairs known to differ, those that were not linked stand in
 MOST_BITS = 30
+LEAST_GAIN = 0.25  # bits; less is within the noise of the trial
 
 Sets = Sequence[np.ndarray]
 Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -32,9 +33,9 @@ class Evidence:
     between_tracks: float
 
     def beats(self, other: "Evidence") -> bool:
-        """Whether it is better in one way and worse in neither."""
+        """Whether it is clearly better in one way and worse in neither."""
         gains = np.subtract([*vars(self).values()], [*vars(other).values()])
-        return bool(gains.min() >= 0 < gains.max())
+        return bool(gains.min() >= 0 and gains.max() >= LEAST_GAIN)
 
 
 class SiteTrials:

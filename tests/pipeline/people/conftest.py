@@ -30,7 +30,6 @@ class Building:
         self.matcher = Matcher("histlbp")
         self.site.use_matcher(self.matcher)
         self.noise, self.offset = noise, offset
-        self.twins = {}
         self.tracks = {}
 
     def vectors(self, visit, crops=4):
@@ -38,7 +37,7 @@ class Building:
             return np.random.default_rng(seed).normal(size=shape)
 
         camera = sum(visit.camera.encode())
-        look = draw(0, self.twins.get(visit.who, visit.who)) + 0.5 * draw(1, camera)
+        look = draw(0, visit.who) + 0.5 * draw(1, camera)
         noise = draw(2, visit.who, camera, round(visit.start * FPS), shape=(crops + 1, 48))
         return look + self.noise * (noise[0] + noise[1:]) + self.offset
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pipeline import export_mot, read_mot, search
-from pipeline.people import Linker, link_people, linker, person
+from pipeline.people import Linker, link_people, linker, merge_people, person
 from pipeline.settings import read_settings
 
 
@@ -101,16 +101,15 @@ def test_people_carry_on_from_one_window_to_the_next(building, small_windows, li
     assert site.groups() == site.true_groups()
 
 
-def test_a_long_stay_is_not_given_to_someone_seen_elsewhere_long_ago(building, small_windows):
-    site = building()
-    site.twins[2] = 1
-    site.see((1, "gate", 10, 15), (1, "gate", 200, 205), (1, "gate", 400, 405), live=True)
-    site.store(site.crowd(60), live=True).see((1, "gate", 500, 505), live=True)
-    with site.site.writing() as gallery:
-        gallery.database.execute("UPDATE tracks SET person = 9999 WHERE id IN (1, 184)")
-        gallery.database.execute("UPDATE tracks SET scenery = 1 WHERE id IN (2, 3)")
-    site.see((2, "hall", 0, 490), live=True)
-    assert site.person_of(1) != site.person_of(185)
+@pytest.mark.parametrize(("arrival", "linked"), [(0, False), (30, True)])
+def test_a_long_stay_is_checked_against_tracks_outside_the_window(
+    building, small_windows, arrival, linked
+):
+    site = building().see((1, "gate", 10, 15), live=True)
+    site.store(site.crowd(40), live=True).see((1, "gate", 500, 505), live=True)
+    merge_people(site.site, site.person_of(1), site.person_of(122))
+    site.see((1, "hall", arrival, 490), live=True)
+    assert (site.person_of(123) == site.person_of(1)) == linked
 
 
 def test_the_work_for_a_new_track_does_not_grow_with_the_site(building, small_windows):
