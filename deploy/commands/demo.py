@@ -52,10 +52,11 @@ def _print_result(result: "DemoResult") -> None:
     print_table(["Person", "Path", "Truth"], [_person_cells(result, one) for one in result.linked])
     say(f"Searching the other cameras for track {probe.id}, seen in the {probe.camera}:")
     rows = [
-        (*match_cells(match), "same person" if result.same_person(probe, match.track) else "")
+        (*match_cells(match), "same" if result.same_person(probe, match.track) else "")
         for match in result.matches
     ]
     print_table([*MATCH_COLUMNS, "Truth"], rows)
+    say("A * marks a confident match.")
     say(f"The right person came first in {score.first} of {score.probes} such searches.")
     say(f"The crops are in {result.sheet}. On your own videos:\n")
     say("  retrace run gate.mp4 lobby.mp4 --site my-site")

@@ -92,18 +92,17 @@ export function trackRow(track, { more, actions }) {
     "li.card.track-row",
     { "data-track": track.id },
     caption(track, more),
-    strip(track, 8),
+    strip(track, 6),
     h("div.actions", actions),
   );
 }
 
-/** Of a match, or of an alert, which does not say `confident`. */
 export function confidence({ confidence: share, confident }) {
   return h(
     "p.confidence",
     { class: confident && "good" },
     h("span.gauge", h("span", { style: { width: percent(share) } })),
-    h("span", h("span.unseen", "Confidence "), h("strong", percent(share))),
-    confident !== undefined && (confident ? " confident" : " unsure"),
+    h("span", h("strong", percent(share)), h("span.word", " confidence")),
+    confident && [icon("check"), h("span.unseen", ", a confident match")],
   );
 }

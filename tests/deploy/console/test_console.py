@@ -126,7 +126,7 @@ def test_the_gallery_filters_and_a_click_searches(page, sign_in, site, truth, pr
     page.get_by_role("link", name=f"Search with track {probe.id}:").click()
     true = truth(site)
     assert true[tracks_in(candidates(page))[0]] == true[probe.id]
-    expect(candidates(page).first).to_contain_text(re.compile(r"hall · 0:\d\d.*Confidence \d+%"))
+    expect(candidates(page).first).to_contain_text(re.compile(r"hall · 0:\d\d.*\d+% confidence"))
     expect(candidates(page).first.locator("img").first).not_to_have_js_property("naturalWidth", 0)
     assert ("search", "viewer") in {(one["action"], one["account"]) for one in audit.entries(site)}
 
