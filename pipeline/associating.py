@@ -9,7 +9,7 @@ from tracking import Associator
 
 def build_associator(settings: TrackingSettings) -> Associator:
     # A tracklet must not be decided while the one it continues could still be carried.
-    return Associator(settings.max_gap, delay=max(2, settings.patience + 1))
+    return Associator(settings.max_gap, delay=max(settings.patience, 0.9) + 0.5)
 
 
 def associate(associator: Associator, batch: Batch) -> dict[int, int]:

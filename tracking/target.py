@@ -57,6 +57,8 @@ class Target:
 
     def is_scenery(self) -> bool:
         """Whether it has never moved, or never looked much like a person."""
+        if self._detected_at - self._started_at < TRIAL_SECONDS and not self.missed:
+            return False  # too soon to tell, and a person should be searchable meanwhile
         convincing = self._total >= CONVINCING * self._detections
         return self._best_score < LIKELY or self.life.is_frozen(convincing)
 

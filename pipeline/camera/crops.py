@@ -16,7 +16,8 @@ MAX_HEIGHT = 256
 JPEG_QUALITY = 92
 HEADROOM = np.array([0, -0.05, 0, 0.05])  # detected boxes tend to cut the top of the head
 CROPS_PER_SECOND = 4  # from one camera, beside each tracklet's first two
-YOUNG_WAIT, SHORTEST_WAIT, LONGEST_WAIT = 0.5, 0.5, 30.0  # seconds between a tracklet's crops
+YOUNG_WAIT, LONGEST_WAIT = 0.6, 30.0  # seconds between a tracklet's crops
+EARLY = 0.11  # seconds: a crop that is due sooner than this does not wait for the next detection
 WATCHED_SECONDS = 1.0  # before a crop is due, in which to find the best
 FEW, ENOUGH = 3, 8  # crops of one tracklet
 WORTH_DESCRIBING = 0.5  # as a share of the quality of its last few
@@ -60,6 +61,12 @@ class _Album:
     count: int = 0
     usual_quality: float = 0.0
 
+    def wait(self, usual: float) -> float:
+        """The seconds from the last crop to the next."""
+        if self.count < 2:
+            return min(usual, YOUNG_WAIT)
+        return min(usual * 2 ** min(max(self.count - ENOUGH, 0) / 2, 8), LONGEST_WAIT)
+
     def choose(self, time: float) -> None:
         if self.best and self.best.quality >= WORTH_DESCRIBING * self.usual_quality:
             self.chosen.append(self.best)
@@ -84,15 +91,10 @@ class CropPicker:
         """Look at the people who were detected in this frame."""
         self._time = frame.time
         visible = visible_shares(tracked.boxes, frame.size)
-        crowd = max(SHORTEST_WAIT, tracked.confirmed.sum() / CROPS_PER_SECOND)
+        crowd = max(tracked.confirmed.sum(), 1) / CROPS_PER_SECOND
         for row in np.flatnonzero(tracked.scores):
             album = self._albums.setdefault(int(tracked.ids[row]), _Album(frame.time))
-            wait = (
-                crowd * 2 ** min(max(album.count - ENOUGH, 0) / 2, 8)
-                if album.count > 1
-                else YOUNG_WAIT
-            )
-            left = album.chosen_at + min(wait, LONGEST_WAIT) - frame.time
+            left = album.chosen_at + album.wait(crowd) - frame.time
             quality = float(tracked.scores[row] * visible[row] ** 3)
             if left < WATCHED_SECONDS and not (album.best and album.best.quality >= quality):
                 box = tracked.boxes[row]
@@ -100,7 +102,7 @@ class CropPicker:
                 quality *= sharpness(pixels) if pixels.size else 0
                 if pixels.size and not (album.best and album.best.quality >= quality):
                     album.best = _Candidate(frame.number, frame.time, quality, pixels.copy())
-            if left <= 0 and tracked.confirmed[row]:
+            if left <= EARLY and (tracked.confirmed[row] or album.count < FEW):
                 album.choose(frame.time)
 
     def take(self, tracklet: int, ended: bool = False) -> list[Crop]:
