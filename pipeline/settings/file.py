@@ -82,7 +82,7 @@ def read_settings(path: Path) -> Settings:
         for name, camera in settings.cameras.items()
     }
     detection = located(settings.detection, "model")
-    model = Path(detection.model or "")
+    model = path.parent / Path(settings.detection.model or "").expanduser()
     if not model.exists() and model.suffix not in (".npz", ".onnx"):  # a published model's name
         detection = settings.detection
     return settings.model_copy(update={"cameras": cameras, "detection": detection})
