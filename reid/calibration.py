@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 NEAREST_PAIRS = 30  # the exponent is measured between the last of these and the median,
 NEAR = (0.01, 0.1)  # but within these quantiles
+FAR = 0.9
 CAUTIOUS_EXPONENT = 4.0  # about that of a weak matcher on people who dress alike
-BORROWED_PEOPLE = 20  # the measured exponent leans on the cautious one as if on this many
+BORROWED_PEOPLE = 5  # the measured exponent leans on the cautious one as if on this many
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,13 @@ class Calibration:
         if not distances.size:
             return cls()
         share = np.clip(NEAREST_PAIRS / distances.size, *NEAR)
-        near, median = np.quantile(distances, [share, 0.5]).tolist()
+        near, median, far = np.quantile(distances, [share, 0.5, FAR]).tolist()
         floor = 0.0 if near > 0 else near - 2 * (median - near)
         if median <= floor:
             return cls()
         spread = np.log((median - floor) / (near - floor)) / np.log(0.5 / share)
+        if share > NEAR[0]:  # a few pairs may hold no look-alikes, so the far ones have a say
+            spread = max(spread, 0.9 * np.log((far - floor) / (median - floor)))
         trust = people / (people + BORROWED_PEOPLE)
         exponent = 1 / (trust * spread + (1 - trust) / CAUTIOUS_EXPONENT)
         return cls(median - floor, float(exponent), floor)

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from reid.agglomeration import agglomerate
-from reid.calibration import Calibration
+from reid.calibration import FAR, Calibration
 from reid.transits import Sightings, Transits
 
 # Before any link is made, most pairs may be one person, who would pass for a crowd of look-alikes.
 # So the first calibration goes by the far pairs alone.
-FAR = 0.9
 FIRST_EXPONENT = 6.5
 
 

@@ -35,7 +35,7 @@ def test_it_learns_from_unlabelled_tracks_what_helps_on_new_people():
 
 
 def test_fitting_noise_does_not_pass_for_learning():
-    sets, trials = tracks(9, pose=0.4, seed=0), everyone_differs(9)
+    sets, trials = tracks(90, pose=0.4, seed=0), everyone_differs(90)
     plain = trials.evidence(sets, cosine)
     assert not any(evidence.beats(plain) for _, evidence in trials.learn(sets))
 
