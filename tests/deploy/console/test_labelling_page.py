@@ -6,6 +6,8 @@ from collections import defaultdict
 from playwright.sync_api import expect
 
 from pipeline.datasets import export_airport
+from pipeline.people import label_pair
+from pipeline.store.footage import crop_places
 
 
 def groups(person_of_track):
@@ -52,13 +54,16 @@ def test_labelling_a_site_gives_the_simulators_truth(page, sign_in, site, truth,
     assert len(set(true.values())) == 6
 
 
-def test_a_broken_track_is_joined_and_a_whole_one_split(page, sign_in, site):
+def test_a_broken_track_is_joined_and_a_whole_one_split(page, sign_in, site, truth):
     def spans():
         return {(track.camera, track.start, track.end): track.id for track in site.tracks()}
 
-    whole, broken = spans(), max(site.tracks(), key=lambda track: track.end - track.start)
+    whole, true, broken = spans(), truth(site), site.tracks()[0].id
     with site.writing() as gallery:
-        halves = {broken.id, gallery.split_track(broken.id, (broken.start + broken.end) / 2)}
+        times = [crop.time for crop in crop_places(gallery, broken)]
+        halves = {broken, gallery.split_track(broken, times[len(times) // 2])}
+    # Pairs within one camera come up sooner once one of the two is matched.
+    label_pair(site, broken, max(one for one in true if true[one] == true[broken]), same=True)
     pieces = spans()
     sign_in("operator", "labelling")
     while set(pair := pair_shown(page)) != halves:
