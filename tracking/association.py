@@ -7,7 +7,6 @@ assignment, so an early claim cannot take a predecessor that fits another better
 """
 
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 
@@ -69,8 +68,11 @@ class Associator:
         waiting = [tracklet for tracklet in self._open.values() if tracklet.track is None]
         waiting.sort(key=lambda tracklet: tracklet.start.path[0, TIME])
         decided = {}
-        for new in compress(waiting, ~self._possible(waiting, [*self._open.values()]).any(1)):
-            new.track = decided[new.id] = new.id
+        for new, possible in zip(
+            waiting, self._possible(waiting, [*self._open.values()]), strict=True
+        ):
+            if not possible.any():
+                new.track = decided[new.id] = new.id
         waiting = [tracklet for tracklet in waiting if tracklet.track is None]
         due = [new for new in waiting if now - new.start.path[0, TIME] >= self.delay]
         ended = [tracklet for tracklet in self._open.values() if tracklet.ended]

@@ -9,7 +9,8 @@ from detection.halvings import Halvings
 WALKED = 0.6  # in heights: further than a passer-by can drag a box
 PATCH = 12, 32
 STIR_LEVELS, STIR_AREA = 10, 0.02  # this share of a patch must change by this many grey levels
-STIRRING_SHARE = 0.1  # of the seconds watched: shadows and passers-by stir scenery less often
+# Of the seconds watched: shadows and passers-by stir scenery too, but less often.
+STIRRING_SHARE, DOUBTFUL_STIRRING_SHARE = 0.1, 0.4
 FROZEN_SECONDS = 8
 
 
@@ -40,7 +41,8 @@ class Life:
 
     def is_frozen(self, convincing: bool) -> bool:
         """What looks very like a person has the benefit of the doubt for a while."""
-        if self._strayed > WALKED or self._stirs > STIRRING_SHARE * self._seconds:
+        least = STIRRING_SHARE if convincing else DOUBTFUL_STIRRING_SHARE
+        if self._strayed > WALKED or self._stirs > least * self._seconds:
             return False
         if self._seconds >= FROZEN_SECONDS:
             return True

@@ -35,9 +35,7 @@ def train_detector(
             metavar="FILE", help="Keep this detector's trees, and train a refiner for it."
         ),
     ] = None,
-    steps: Annotated[
-        int, typer.Option(min=10, help="The refiner's steps of 128 windows.")
-    ] = 16_000,
+    steps: Annotated[int, typer.Option(min=10, help="The refiner's steps of 128 windows.")] = 8000,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     as_json: JsonFlag = False,
 ) -> None:

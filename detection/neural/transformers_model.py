@@ -43,7 +43,7 @@ class TransformersDetector:
 
     def detect_all(self, images: Sequence[np.ndarray]) -> list[Detections]:
         """The same for several images. Those of one size go through the network together."""
-        found = {}
+        found: dict[int, Detections] = {}
         for shape in {rgb.shape for rgb in images}:  # padding would change the results
             rows = [row for row, rgb in enumerate(images) if rgb.shape == shape]
             found.update(zip(rows, self._detect_alike([images[row] for row in rows]), strict=True))

@@ -109,7 +109,9 @@ class WholeFrameScanner:
     def is_stale(self, frame: Frame) -> bool:
         """Whether the frame needs detections of its own. It says so once, and then expects them."""
         asked, self._asked_about = self._asked_about == frame.number, frame.number
-        return not asked and self._everything.is_due(frame.time) | self._changes.update(frame).any()
+        if asked:
+            return False
+        return bool(self._changes.update(frame).any()) | self._everything.is_due(frame.time)
 
     def take(self, found: Detections) -> None:
         self._found = found.of_heights(*self._heights)

@@ -5,27 +5,34 @@ import pytest
 
 from pipeline import detect_video, read_mot, track_video
 
-SLACK = 3  # another processor rounds differently, and one changed link moves a sequence's HOTA
-RECORDED = {  # AP50, HOTA
-    "PETS09-S2L1": (89.3, 58.2),
-    "TUD-Stadtmitte": (82.7, 56.4),
-    "ADL-Rundle-6": (61.6, 45.8),
+AP = {"PETS09-S2L1": 92.1, "TUD-Stadtmitte": 86.2, "ADL-Rundle-6": 66.4}
+TRACKS = {  # mean HOTA, mean IDF1, all switches
+    None: (61.9, 83.2, 15),
+    "det-acf.txt": (49.2, 68.1, 42),
 }
+# Another processor rounds differently, and one changed link moves a sequence by a few points.
+AP_SLACK, HOTA_SLACK, IDF1_SLACK, SWITCH_SLACK = 0.5, 2, 2.5, 12
 
 
 @pytest.fixture(scope="module")
 def sequences(shared_data):
-    folders = [shared_data / "mot" / name for name in RECORDED]
+    folders = [shared_data / "mot" / name for name in AP]
     return [(next(folder.glob("video.*")), read_mot(folder / "gt.txt")) for folder in folders]
 
 
 def test_detection(sequences, scorer):
-    for (video, truth), (recorded, _) in zip(sequences, RECORDED.values(), strict=True):
+    for (video, truth), recorded in zip(sequences, AP.values(), strict=True):
         found = np.concatenate(list(detect_video(video)))
-        assert scorer.score_detections(truth, found)["AP50"] > recorded - 0.5
+        assert scorer.score_detections(truth, found)["AP50"] > recorded - AP_SLACK
 
 
-def test_tracking(sequences, scorer):
-    scores = [scorer.score_tracks([(truth, track_video(video))]) for video, truth in sequences]
-    recorded = np.mean([hota for _, hota in RECORDED.values()])
-    assert np.mean([score["HOTA"] for score in scores]) > recorded - SLACK
+@pytest.mark.parametrize("detections", TRACKS)
+def test_tracking(sequences, scorer, detections):
+    scores = [
+        scorer.score_tracks([(truth, track_video(video, detections and video.parent / detections))])
+        for video, truth in sequences
+    ]
+    hota, idf1, switches = TRACKS[detections]
+    assert np.mean([score["HOTA"] for score in scores]) > hota - HOTA_SLACK
+    assert np.mean([score["IDF1"] for score in scores]) > idf1 - IDF1_SLACK
+    assert sum(score["switches"] for score in scores) < switches + SWITCH_SLACK

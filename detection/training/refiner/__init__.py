@@ -17,7 +17,7 @@ RANGE_SAMPLES = 1024
 def train_refiner(
     model: AcfModel,
     images: Sequence[TrainingImage],
-    steps: int = 16_000,
+    steps: int = 8000,
     batch: int = 128,
     seed: int = 0,
 ) -> AcfModel:

@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -42,9 +43,9 @@ def export(network: nn.Sequential, samples: torch.Tensor) -> bytes:
 
 def _graph(network: nn.Sequential) -> onnx.ModelProto:
     nodes: list[onnx.NodeProto] = []
-    weights = []
+    weights: list[TensorProto] = []
 
-    def add(kind: str, *constants: torch.Tensor, **attributes: object) -> None:
+    def add(kind: str, *constants: Any, **attributes: Any) -> None:
         name, last = f"{kind}{len(nodes)}", nodes[-1].name if nodes else "windows"
         names = [f"{name}.{index}" for index in range(len(constants))]
         weights.extend(map(numpy_helper.from_array, [c.detach().numpy() for c in constants], names))

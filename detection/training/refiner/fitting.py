@@ -31,7 +31,7 @@ def build_network(widths: tuple[int, ...] = WIDTHS) -> nn.Sequential:
 def fit(network: nn.Module, bank: Bank, steps: int, batch: int) -> None:
     """Train on the bank's device. Background that fools the network is drawn more often."""
     device = bank.patches.device
-    network.to(device, memory_format=torch.channels_last).train()
+    network.to(device).to(memory_format=torch.channels_last).train()
     quick_bfloat16 = device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, steps, pct_start=0.15)

@@ -25,7 +25,7 @@ def background_places(
     # People much smaller than those with a box are often left without one.
     smallest = max(SMALLEST, 0.7 * min(known[:, 3], default=0))
     lenient = replace(model, floors=model.floors - 1.5)
-    heights = np.exp(random.uniform(*np.log([smallest, max(len(rgb), smallest)]), (RANDOM, 1)))
+    heights = smallest * max(len(rgb) / smallest, 1) ** random.random((RANDOM, 1))
     anywhere = around(random.random((RANDOM, 2)) * rgb.shape[1::-1], heights * [ASPECT, 1])
 
     def clear(boxes: np.ndarray) -> np.ndarray:
