@@ -13,7 +13,6 @@ from pipeline.store import GalleryWriter, NotFound
 from pipeline.store.cuts import undo_any
 from pipeline.store.labels import Labels, add_pair_label, read_labels
 from pipeline.store.people import UNNAMED, Edit, names, new_person, set_people, tracks_of
-from pipeline.store.sightings import note_sightings, without_person
 
 LONGEST_NAME, LONGEST_NOTE = 200, 5000
 
@@ -137,7 +136,6 @@ class Undo(Change):
     def apply(self, gallery: GalleryWriter, site: Site) -> None:
         undo_any(gallery, self.edit)
         set_people(gallery, agreeing_people(gallery))
-        note_sightings(gallery, without_person(gallery))
 
 
 def _labelled(labels: Labels, tracks: list[int]) -> list[list[int]]:

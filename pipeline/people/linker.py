@@ -13,7 +13,7 @@ import numpy as np
 
 from pipeline.changes import Change, submit
 from pipeline.people.numbering import number_groups
-from pipeline.people.places import places, site_transits
+from pipeline.people.places import places, site_transits, warn_of_unknown_cameras
 from pipeline.settings import Settings
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, Stored, sightings
@@ -34,7 +34,7 @@ class Linker:
 
     def __init__(self, matcher: Matcher, settings: Settings) -> None:
         self._matcher = matcher
-        self._settings = settings.people
+        self._settings = settings
         self._cameras: list[str] = []
         self._grouper = Grouper(Transits(0))
         self._vectors: dict[int, np.ndarray] = {}
@@ -53,6 +53,7 @@ class Linker:
 
     def settle(self, gallery: GalleryWriter) -> None:
         """Link the tracks of files afresh in order of time, whatever order they came in."""
+        warn_of_unknown_cameras(gallery, self._settings)
         with gallery.transaction():
             self.link_waiting(gallery)
             remaining = sightings.without_person(gallery) + sightings.unsettled(gallery)
@@ -89,8 +90,8 @@ class Linker:
         self._last_step = time.monotonic()
 
     def _start_afresh(self, gallery: GalleryWriter) -> None:
-        transits = site_transits(gallery, self._settings)
-        self._grouper = Grouper(transits, self._settings.wrong_link_rate)
+        transits = site_transits(gallery, self._settings.people)
+        self._grouper = Grouper(transits, self._settings.people.wrong_link_rate)
         self._cameras, self._until_revision = gallery.cameras(), 0
 
     def _link(self, gallery: GalleryWriter, free: set[int], around: list[int], learn: bool) -> None:
@@ -143,7 +144,7 @@ class Linked(NamedTuple):
 
 def link_people(site: str | os.PathLike[str]) -> Linked:
     """Link all of a site's tracks afresh, as after changing its matcher or `[people]` settings."""
-    with Site(site).reading():
+    with Site(site).reading():  # refuses a site without tracks
         pass
     return submit(site, LinkPeople(afresh=True), reply=Linked)
 

@@ -1,14 +1,18 @@
 """A site's cameras and times, as the arrays that `reid.transits` takes."""
 
+import logging
 from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 
+from pipeline.settings import Settings
 from pipeline.settings.people import PeopleSettings
 from pipeline.store import GalleryReader
 from pipeline.store.sightings import Sighting
 from reid.transits import Sightings, Transits
+
+log = logging.getLogger(__name__)
 
 
 def site_transits(gallery: GalleryReader, settings: PeopleSettings) -> Transits:
@@ -27,6 +31,15 @@ def site_transits(gallery: GalleryReader, settings: PeopleSettings) -> Transits:
         if len(route := numbered([a, b])) == 2
     }
     return Transits(len(numbers), overlapping, times)
+
+
+def warn_of_unknown_cameras(gallery: GalleryReader, settings: Settings) -> None:
+    known = {*_camera_numbers(gallery), *map(str.casefold, settings.cameras)}
+    groups = [*settings.people.overlapping, *((a, b) for a, b, _, _ in settings.people.transits)]
+    for name in sorted(
+        {name for group in groups for name in group if name.casefold() not in known}
+    ):
+        log.warning("[people] names the camera %r, which the site does not have.", name)
 
 
 def places(gallery: GalleryReader, *lists: Sequence[Sighting]) -> list[Sightings]:

@@ -38,6 +38,11 @@ class PeopleSettings(Section):
         "entering the other. Nobody is quicker. Other routes are learned.",
     )
 
+    @field_validator("overlapping", "transits", mode="before")
+    @classmethod
+    def _one_needs_no_outer_brackets(cls, given: object) -> object:
+        return [given] if isinstance(given, list) and given and isinstance(given[0], str) else given
+
     @field_validator("transits")
     @classmethod
     def _least_comes_first(cls, transits: list[Transit]) -> list[Transit]:

@@ -58,7 +58,7 @@ def note_sightings(gallery: GalleryReader, tracks: Iterable[int], settled: bool 
     run(f"DELETE FROM sightings WHERE track {IN_LIST}", (listed,))
     run(
         "INSERT INTO sightings SELECT tracks.id, timeline, origin + last_seen, live AND ? "
-        f"FROM {_TRACKS} WHERE tracks.id {IN_LIST} AND crop_count > 0 AND NOT hidden",
+        f"FROM {_TRACKS} WHERE tracks.id {IN_LIST} AND crop_count > 0 AND NOT scenery",
         (settled, listed),
     )
     query = f"SELECT id FROM tracks WHERE id {IN_LIST} AND hidden AND NOT {PINNED}"

@@ -49,7 +49,7 @@ def test_a_site_with_very_few_people_tells_them_apart(building, people):
         ("", ("hall", 12, 20), True),
         ("", ("hall", 4, 20), False),
         ("", ("gate", 4, 20), False),
-        ("overlapping = [['Hall', 'yard', 'gate']]", ("hall", 4, 20), True),
+        ("overlapping = ['Hall', 'yard', 'gate']", ("hall", 4, 20), True),
         ("overlapping = [['hall', 'gate']]", ("gate", 4, 20), False),
         ("overlapping = [['hall', 'yard']]", ("hall", 4, 20), False),
         ("transits = [['hall', 'gate', 30, 60]]", ("hall", 20, 25), False),
@@ -71,6 +71,11 @@ def test_changed_settings_apply_on_linking_again(building):
     assert site.people() == before
     site.site.settings_file.write_text("[people]\noverlapping = [['gate', 'hall']]")
     assert link_people(site.site) == (26, 9)
+
+
+def test_a_misspelt_camera_is_pointed_out(building, caplog):
+    building("overlapping = [['gate', 'hal']]").see((1, "gate", 0, 5), (2, "hall", 0, 5))
+    assert caplog.messages == ["[people] names the camera 'hal', which the site does not have."]
 
 
 def test_transit_times_in_the_wrong_order_are_refused(tmp_path):
