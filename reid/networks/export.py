@@ -11,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from onnx import numpy_helper
+from onnx.helper import make_node
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 from reid.atomic import write_atomically
@@ -19,6 +21,7 @@ from reid.networks.network import Network, as_input
 
 INPUT = "crops"
 CALIBRATION_CROPS, CALIBRATION_BATCH = 512, 16
+LARGE_WEIGHTS = 10_000
 QUANTISED = ["Conv", "Relu", "Add", "MaxPool"]  # the trunk; the head is cheap, and sensitive
 
 
@@ -49,6 +52,7 @@ def export_onnx(
         model = program.model_proto
         if calibration is not None:
             model = _quantised(model, _Calibration(calibration, network.recipe.augmentation))
+            _halve_large_weights(model.graph)
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info):
         del part.metadata_props[:]  # the exporter's stack traces name the user's folders
@@ -96,6 +100,17 @@ def _quantised(model: onnx.ModelProto, crops: _Calibration) -> onnx.ModelProto:
             extra_options={"CalibMovingAverage": True},
         )
         return onnx.load(quantised)
+
+
+def _halve_large_weights(graph: onnx.GraphProto) -> None:
+    """Store what was not quantised as float16. ONNX Runtime widens it again when it loads."""
+    for weights in graph.initializer:
+        if weights.data_type == onnx.TensorProto.FLOAT and np.prod(weights.dims) >= LARGE_WEIGHTS:
+            name, halves = weights.name, numpy_helper.to_array(weights).astype(np.float16)
+            weights.CopyFrom(numpy_helper.from_array(halves, f"{name}.half"))
+            graph.node.insert(
+                0, make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
+            )
 
 
 @contextmanager

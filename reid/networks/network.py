@@ -2,11 +2,15 @@
 
 import numpy as np
 import torch
+from timm.models import ResNet
 from torch import nn
 from torch.nn import functional
 
 from reid.networks.backbones import build_backbone, feature_map
 from reid.networks.recipes import Recipe
+
+EARLY_STAGES, EARLY_STRIPS = [1, 2, 3], 8
+ACROSS = (0.15, 0.35, 0.35, 0.15)
 
 
 class Network(nn.Module):
@@ -38,7 +42,7 @@ class Network(nn.Module):
             self.register_buffer("strips", _strip_weights(shape[2], recipe.parts))
             self.neck = nn.BatchNorm1d(length)
             self.neck.bias.requires_grad_(False)  # keeps the vectors centred on the origin
-        self.projection = nn.Linear(length, recipe.dimensions) if recipe.dimensions else None
+        self.projection: nn.Linear | None = None  # fitted after training
         self.eval()
 
     def branches(self, images: torch.Tensor) -> torch.Tensor:
@@ -46,20 +50,35 @@ class Network(nn.Module):
         normalised = (images - self.mean) / self.std
         if not self.recipe.parts:
             return self.backbone(normalised)[:, None]
-        pooled = feature_map(self.backbone, normalised).mean(3) @ self.strips
-        return self.neck(pooled.mT.flatten(1)).unflatten(1, (1 + self.recipe.parts, -1))
+        return self._pooled(feature_map(self.backbone, normalised))
+
+    def layers(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """What the projection takes: the last layer's vectors, and a ResNet's early strips."""
+        if not (self.recipe.parts and isinstance(self.backbone, ResNet)):
+            last = functional.normalize(self.branches(images).flatten(1).float())
+            return last, last[:, :0]
+        normalised = (images - self.mean) / self.std
+        final, stages = self.backbone.forward_intermediates(normalised, indices=EARLY_STAGES)
+        last = functional.normalize(self._pooled(final).flatten(1).float())
+        return last, torch.cat([_early_strips(stage) for stage in stages], 1)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
-        vectors = self.branches(images).flatten(1).float()
-        if self.projection:
-            vectors = self.projection(functional.normalize(vectors))
-        return vectors if self.recipe.loss == "softmax" else functional.normalize(vectors)
+        if self.projection is None:
+            vectors = self.branches(images).flatten(1).float()
+            return vectors if self.recipe.loss == "softmax" else functional.normalize(vectors)
+        layers = torch.cat(self.layers(images), 1)
+        with torch.autocast(layers.device.type, enabled=False):  # it magnifies small differences
+            return functional.normalize(self.projection(layers))
 
     @torch.no_grad()
     def describe(self, images: np.ndarray) -> np.ndarray:
         """The vectors of (n, height, width, 3) uint8 images."""
         with mixed_precision(self.mean.device):
             return self(as_input(torch.from_numpy(images), self.mean.device)).float().cpu().numpy()
+
+    def _pooled(self, activations: torch.Tensor) -> torch.Tensor:
+        pooled = (activations.mean(3) @ self.strips).mT
+        return self.neck(pooled.flatten(1)).unflatten(1, (1 + self.recipe.parts, -1))
 
 
 def as_input(images: torch.Tensor, device: torch.device) -> torch.Tensor:
@@ -77,6 +96,13 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     else:
         native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
     return torch.autocast(device.type, torch.bfloat16, enabled=native)
+
+
+def _early_strips(activations: torch.Tensor) -> torch.Tensor:
+    """Root means over strips, in which the middle of the crop counts more than its sides."""
+    cells = functional.adaptive_avg_pool2d(activations.float(), (EARLY_STRIPS, len(ACROSS)))
+    means = (cells * cells.new_tensor(ACROSS)).sum(3)
+    return functional.normalize(means.sqrt().flatten(1))
 
 
 def _strip_weights(rows: int, parts: int) -> torch.Tensor:

@@ -34,7 +34,7 @@ class Recipe:
             With 0 the vector is the backbone's own pooled output.
         instance_norm: How many of a ResNet's first stages end in instance normalisation, which
             discards a camera's style along with some colour.
-        dimensions: The length that PCA cuts the vector to; None keeps it whole.
+        dimensions: The length that a projection cuts the vector to; None keeps it whole.
         loss: `softmax` over the people, `contrastive` over pairs, or `softmax+triplet`.
         augmentation: The strength of the changes to box and light; 0 only mirrors.
     """

@@ -18,6 +18,7 @@ from reid.networks import losses
 from reid.networks.augmentation import augment, splice
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.network import Network, as_input, best_device, mixed_precision
+from reid.networks.projection import fit_projection
 from reid.networks.recipes import Recipe
 
 CROPS_PER_PERSON = 4
@@ -27,7 +28,7 @@ WEIGHT_DECAY = 0.05
 CLASSIFIER_RATE = 2e-3
 DISTILLING_WEIGHT = 8.0
 SPLICED = 0.5  # a teacher also describes this many spliced outfits for each real crop
-PROJECTION_CROPS = 20_000
+PROJECTION_CROPS = 30_000
 CHECKPOINT_SECONDS = 60
 
 
@@ -59,11 +60,11 @@ def train_network(
             for step in training.epoch(epoch):
                 progress(step, recipe.epochs * training.steps_per_epoch)
             last = epoch + 1 == recipe.epochs
-            if last:
-                training.fit_projection()
             if checkpoint and (last or time.monotonic() > saved + CHECKPOINT_SECONDS):
                 training.state(epoch + 1).save(checkpoint)
                 saved = time.monotonic()
+        if recipe.dimensions:
+            training.fit_projection(recipe.dimensions)
     return training.average
 
 
@@ -135,18 +136,15 @@ class _Training:
             raise ValueError(f"Training diverged in epoch {epoch + 1}; lower the learning rate.")
 
     @torch.no_grad()
-    def fit_projection(self) -> None:
-        """Set the projection to the principal axes of the averaged network's vectors."""
-        if (projection := self.average.projection) is None:
-            return
-        found = []
-        for rows in torch.randperm(len(self.images))[:PROJECTION_CROPS].split(self.recipe.batch):
+    def fit_projection(self, dimensions: int) -> None:
+        torch.manual_seed(self.recipe.seed)
+        rows, layers = torch.randperm(len(self.images))[:PROJECTION_CROPS], []
+        for batch in rows.split(self.recipe.batch):
+            crops = as_input(self.images[batch], self.device)
             with mixed_precision(self.device):
-                found.append(self.average.branches(self._crops(rows)).flatten(1))
-        vectors = functional.normalize(torch.cat(found).float())
-        axes = torch.linalg.eigh(vectors.T.cov()).eigenvectors.T.flip(0)[: projection.out_features]
-        projection.weight.zero_()[: len(axes)] = axes
-        projection.bias[:] = -projection.weight @ vectors.mean(0)
+                layers.append(self.average.layers(augment(crops, self.recipe.augmentation / 2)))
+        last, early = map(torch.cat, zip(*layers, strict=True))
+        self.average.projection = fit_projection(last, early, self.labels[rows], dimensions)
 
     def state(self, epochs_done: int) -> Checkpoint:
         groups = {name: module.state_dict() for name, module in self._modules.items()}
@@ -186,15 +184,12 @@ class _Training:
     def _modules(self) -> dict[str, torch.nn.Module]:
         return {"network": self.network, "average": self.average, "classifiers": self.classifiers}
 
-    def _crops(self, rows: torch.Tensor) -> torch.Tensor:
-        return augment(as_input(self.images[rows], self.device), self.recipe.augmentation)
-
     def _loss(self, rows: torch.Tensor) -> torch.Tensor:
-        crops, people, real = self._crops(rows), self.labels[rows], slice(len(rows))
+        originals, people = as_input(self.images[rows], self.device), self.labels[rows]
+        crops, real = augment(originals, self.recipe.augmentation), slice(len(rows))
         if self.teachers:
-            outfits = as_input(self.images[rows[: round(SPLICED * len(rows))]], self.device)
-            outfits = augment(splice(outfits, CROPS_PER_PERSON), self.recipe.augmentation)
-            crops = torch.cat([crops, outfits])
+            outfits = splice(originals[: round(SPLICED * len(rows))], CROPS_PER_PERSON)
+            crops = torch.cat([crops, augment(outfits, self.recipe.augmentation)])
         with mixed_precision(self.device):
             branches = self.network.branches(crops)
             if self.recipe.loss != "contrastive":

@@ -12,6 +12,7 @@ from reid.networks.augmentation import augment, splice
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.export import export_onnx
 from reid.networks.network import Network, _strip_weights
+from reid.networks.projection import fit_projection
 from reid.networks.recipes import RECIPES, find_recipe
 from reid.networks.training import draw_batches, train_network
 
@@ -69,7 +70,7 @@ def test_int8_onnx_agrees_with_the_network_and_names_no_folder(trained, tmp_path
 
 def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
     crops, people = outfits(64, 6)
-    wrong, recipe = np.random.default_rng(0).permutation(people), replace(SMALL, epochs=8)
+    wrong, recipe = np.random.default_rng(0).permutation(people), replace(SMALL, epochs=8, dimensions=None)
     unseen, truth = outfits(20, 3, seed=1)
     alone, taught = (
         rank1(train_network(recipe, crops, wrong, teachers).describe(unseen), truth)
@@ -107,7 +108,8 @@ def test_a_stopped_training_resumes_to_the_same_weights(tmp_path):
 
 
 def test_fine_tuning_begins_with_the_earlier_weights(trained):
-    earlier = Checkpoint(trained.recipe, "other people", 14, {"average": trained.state_dict()})
+    weights = {name: w for name, w in trained.state_dict().items() if "projection" not in name}
+    earlier = Checkpoint(trained.recipe, "other people", 14, {"average": weights})
     gentle, (crops, people) = (
         replace(trained.recipe, epochs=1, learning_rate=1e-5),
         outfits(20, 3, 1),
@@ -144,6 +146,17 @@ def test_losses_by_hand():
     assert losses.triplet_loss(mixed, people) == pytest.approx(16, abs=1e-3)
     assert losses.distilling_loss(apart, losses.cosines(apart)) == pytest.approx(0, abs=1e-6)
     assert losses.distilling_loss(mixed, losses.cosines(apart)) == pytest.approx(8, abs=0.05)
+
+
+def test_the_projection_drops_what_varies_within_one_person():
+    torch.manual_seed(0)
+    people = torch.arange(200).repeat_interleave(5)
+    clothes, light = torch.randn(200, 30)[people], 4 * torch.randn(1000, 2)
+    last, early = 1e-3 * torch.randn(1000, 64), 7 + torch.cat([light, clothes], 1)
+    projection = fit_projection(last, early, people, 2)
+    projected = projection(torch.cat([last, early], 1)).detach()
+    assert projected.mean(0).abs().max() < 1e-4
+    assert torch.cat([projected, light], 1).T.corrcoef()[:2, 2:].abs().max() < 0.2
 
 
 def test_strips_share_a_row_that_straddles_them():
