@@ -18,7 +18,6 @@ EVEN = 0.5  # the chance at which a pair is no nearer than most strangers
 LEAST_CHANCE = 1e-12
 HIGHEST_BAR = 0.1  # or else calling everyone one person would excuse itself
 DOUBTED_LINKS = 4  # a few links could all be chance, so they do not lower the count of people
-LEAST_CONTRAST = math.e  # how many times likelier by chance a branch's next link is than its own
 
 
 @dataclass(eq=False)
@@ -103,11 +102,10 @@ def _prune(tree: list[_Branch], bar: float) -> list[_Branch]:
     worth, whole = dict[_Branch, float](), set()
     for branch in tree:
         worth[branch] = sum(worth[part] for part in branch.parts)
-        contrast = branch.next_chance / branch.usual_chance
-        own = branch.links * math.log(contrast / LEAST_CONTRAST)
+        chance = math.sqrt(branch.usual_chance * branch.last_chance)
+        own = branch.links * math.log(branch.next_chance / chance)
         # Many tracks are less often all alike by chance than two are.
-        eased = min(bar * math.sqrt(branch.links), HIGHEST_BAR)
-        if own > worth[branch] and math.sqrt(branch.usual_chance * branch.last_chance) <= eased:
+        if own > worth[branch] and chance <= min(bar * math.sqrt(branch.links), HIGHEST_BAR):
             worth[branch] = own
             whole.add(branch)
     for branch in reversed(tree):

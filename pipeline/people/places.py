@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -36,10 +36,9 @@ def site_transits(gallery: GalleryReader, settings: PeopleSettings) -> Transits:
 def warn_of_unknown_cameras(gallery: GalleryReader, settings: Settings) -> None:
     known = {*_camera_numbers(gallery), *map(str.casefold, settings.cameras)}
     groups = [*settings.people.overlapping, *((a, b) for a, b, _, _ in settings.people.transits)]
-    for name in sorted(
-        {name for group in groups for name in group if name.casefold() not in known}
-    ):
-        log.warning("[people] names the camera %r, which the site does not have.", name)
+    for name in dict.fromkeys(chain(*groups)):
+        if name.casefold() not in known:
+            log.warning("[people] names the camera %r, which the site does not have.", name)
 
 
 def places(gallery: GalleryReader, *lists: Sequence[Sighting]) -> list[Sightings]:
