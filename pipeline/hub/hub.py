@@ -93,6 +93,13 @@ class Hub:
         save_stream(self.gallery.database, state)
         return Claim(stream, frames, math.floor(max(frames - OVERLAP_SECONDS * rate, 0)))
 
+    def drop_replaced_streams(self) -> None:
+        """A file that has grown replaces its shorter copy, and that one's stream goes too."""
+        database = self.gallery.database
+        self._streams = {
+            key: stream for key, stream in self._streams.items() if find_stream(database, key)
+        }
+
     def deliver(
         self, delivery: Delivery, worker: str | None, may_write: Callable[[str], bool]
     ) -> str | None:

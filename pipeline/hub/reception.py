@@ -116,9 +116,11 @@ class Reception:
         self._hub.gallery.begin_group()
         try:
             with self._hub.gallery.transaction():
-                return Claims([self._claim(file, worker) for file in offer.files])
+                claims = [self._claim(file, worker) for file in offer.files]
         except ValueError as error:
             return Refusal(str(error))
+        self._hub.drop_replaced_streams()
+        return Claims(claims)
 
     def _deliver(
         self, encoded: Raw, worker: str | None, may_write: Callable[[str], bool]

@@ -1,15 +1,23 @@
 """`retrace worker` and Dask, with real video."""
 
 import socket
+import sqlite3
 from contextlib import ExitStack
+from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from distributed import LocalCluster
+from msgspec import msgpack
 
 from deploy.measure.kills.truth import Witness, score_visits
 from pipeline import run
+from pipeline.briefing import make_briefing
+from pipeline.keys import read_key, tcp_address
 from pipeline.relay.running import run_worker
-from pipeline.transport.line import local_line
+from pipeline.transport.line import local_line, open_line
+from pipeline.transport.protocol import Delivery, Footage, Offer
+from pipeline.transport.sender import fill_parcel
 from pipeline.transport.spool import open_spool
 from reid import Matcher
 
@@ -38,6 +46,47 @@ def test_a_file_that_grew_replaces_its_start(site, address, key, listening, walk
             run_worker(address, key, [growing], spool=tmp_path / "spool")
             growing.write_bytes(growing.read_bytes() + b"\0\0\0\x08free")
     assert [track.id for track in site.tracks()] == [4, 5, 6]
+
+
+def test_a_file_may_grow_while_its_start_is_half_sent(
+    site, address, key, listening, until, matcher, standing
+):
+    def ask(request):
+        line.request(request)
+        return until(line.receive)[0]
+
+    short, long = "1:" + "a" * 64, "2:" + "b" * 64
+    with listening(), open_line(tcp_address(address), read_key(key)) as line:
+        line.edition = make_briefing(site, site.settings).edition
+        for stream, signature, before in (1, short, None), (2, long, short):
+            ask(Offer([Footage(stream, "gate", "/gate.mp4", signature, 9, None, before)]))
+            delivery = Delivery(stream, 1, matcher.fingerprint, standing(stream))
+            assert not ask(fill_parcel([msgpack.encode(delivery)])).refusals
+    assert [track.end for track in site.tracks()] == [2]
+
+
+def test_the_spool_leaves_room_on_its_disk_and_drains_though_that_is_full(tmp_path, monkeypatch):
+    class Cramped(sqlite3.Connection):
+        def executemany(self, *arguments):
+            if not disk.free:
+                error = sqlite3.OperationalError("database or disk is full")
+                error.sqlite_errorcode = sqlite3.SQLITE_FULL
+                raise error
+            return super().executemany(*arguments)
+
+    disk = SimpleNamespace(free=10**9)
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: disk)
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=Cramped))
+    with open_spool(tmp_path, 10**9) as spool:
+        assert spool.append([b"one", b"two", b"three"]) and not spool.full
+        disk.free = 0
+        assert spool.full and not spool.append([b"four"])
+        spool.drop_oldest(1)
+        assert list(spool.oldest()) == [b"two", b"three"]
+        disk.free = 10**9
+        spool.drop_oldest(1)
+    with open_spool(tmp_path, 10**9) as spool:
+        assert list(spool.oldest()) == [b"three"]
 
 
 def test_the_spool_keeps_to_its_bound_and_outlasts_the_worker_and_the_matcher(
