@@ -56,11 +56,12 @@ class Watcher:
         for watch, scores in zip(watches, all_scores, strict=True):
             if watch.fingerprint != self._fingerprint:
                 self._score_again(gallery, calibration, watch)
+            chosen = {camera.casefold() for camera in watch.cameras}
             wanted = [
                 score
                 for score in scores
                 if score.track not in watch.tracks
-                and (not watch.cameras or cameras[score.track] in watch.cameras)
+                and (not chosen or cameras[score.track].casefold() in chosen)
             ]
             _record(gallery, watch, wanted, threshold)
         return read_events(gallery, after=latest)

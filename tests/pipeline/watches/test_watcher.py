@@ -122,6 +122,13 @@ def test_a_watch_keeps_to_its_cameras(street):
     assert [event.track.id for event in events] == tracks == listed(street.site, watch)
 
 
+def test_a_listed_camera_is_watched_though_a_run_spells_it_otherwise(street):
+    street.site.settings_file.write_text("[cameras.Lobby]\nsource = 'lobby.mp4'")
+    watch = add_watch(street.site, track=3, cameras=["Lobby"])
+    tracks, _ = street.walk([3], "lobby")
+    assert listed(street.site, watch) == tracks
+
+
 def test_watches_survive_a_change_of_matcher(street):
     site = street.site
     watches = [add_watch(site, track=3), add_watch(site, image=street.picture(3))]
