@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,14 +16,20 @@ JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON
 # Names and paths come from users, so nothing in them is read as markup.
 stdout = Console(markup=False, emoji=False, highlight=False)
 stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
+_CONTROL_CODES = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _inert(text: object) -> str:
+    """Without codes that a terminal would obey."""
+    return _CONTROL_CODES.sub("?", str(text))
 
 
 def notify(message: str) -> None:
-    stderr.print(message, soft_wrap=True)
+    stderr.print(_inert(message), soft_wrap=True)
 
 
 def say(message: str) -> None:
-    stdout.print(message, soft_wrap=True)
+    stdout.print(_inert(message), soft_wrap=True)
 
 
 def print_json(result: object) -> None:
@@ -35,7 +42,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
     table = Table(*(Column(name, overflow="fold") for name in columns), box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*map(str, row))
+        table.add_row(*map(_inert, row))
     stdout.print(table)
 
 

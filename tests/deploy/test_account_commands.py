@@ -9,12 +9,19 @@ from typer.testing import CliRunner
 
 from deploy.cli import app
 from deploy.commands import account
-from pipeline.accounts import Role
+from pipeline.accounts import Accounts, Role
 from pipeline.site import Site
 
 
 def test_the_commands_offer_every_role():
     assert list(account.Role) == list(Role)
+
+
+def test_a_label_cannot_command_the_terminal(tmp_path):
+    accounts = Accounts(site := Site.create(tmp_path / "site"))
+    accounts.add("ann", "viewer")
+    accounts.add_token("ann", "\x1b[2Jé\x9b")
+    assert "?[2Jé?" in CliRunner().invoke(app, ["token", "list", "--site", str(site.folder)]).stdout
 
 
 def test_from_a_first_start_to_a_token_and_a_lost_password(tmp_path):
