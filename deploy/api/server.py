@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -92,13 +92,18 @@ def serve(
             folder = shlex.quote(os.fspath(site))
             notify(f"For a lost password: retrace account link NAME --site {folder}")
         notify(f"The console is at {url}. Ctrl-C stops it.")
-        while True:
-            try:
-                forget_expired(site)
-            except (ValueError, OSError) as error:
-                log.warning("Old tracks could not be erased: %s", error)
-            for _ in range(EXPIRE_EVERY):
-                time.sleep(1)  # a signal that reaches another thread does not cut a sleep short
+        keep_expiring(site)
+
+
+def keep_expiring(site: str | os.PathLike[str]) -> NoReturn:
+    """Apply `retention_days` hourly until Ctrl-C, for a site that is served with no run."""
+    while True:
+        try:
+            forget_expired(site)
+        except (ValueError, OSError) as error:
+            log.warning("Old tracks could not be erased: %s", error)
+        for _ in range(EXPIRE_EVERY):
+            time.sleep(1)  # a signal that reaches another thread does not cut a sleep short
 
 
 def _print_link(link: str) -> None:

@@ -1,6 +1,8 @@
 """`retrace init` and `retrace run`."""
 
+import json
 import shlex
+import sys
 from contextlib import ExitStack, suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -21,6 +23,7 @@ from deploy.terminal import JsonFlag, notify, print_json, print_table, progress,
 
 if TYPE_CHECKING:
     from pipeline import RunResult
+    from pipeline.watches import Event
 
 
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: JsonFlag = False) -> None:
@@ -82,6 +85,12 @@ def run(
     if port is not None and not serve:
         raise ValueError("--port is the console's. Add --serve, or for workers use --listen.")
     loaded, stop = Matcher.load(matcher) if matcher else None, threading.Event()
+    events_printed = threading.Event()
+
+    def print_event(event: "Event") -> None:
+        events_printed.set()
+        print(event.to_json(), flush=True)
+
     with ExitStack() as server:
 
         def start_server(opened: pipeline.Site) -> None:
@@ -102,11 +111,13 @@ def run(
                 seed=seed,
                 listen=listen,
                 scheduler=scheduler,
-                on_event=lambda event: print(event.to_json(), flush=True),
+                on_event=print_event,
                 on_site=start_server if serve else None,
                 stop=stop,
             )
-        if as_json:
+        if as_json and events_printed.is_set():
+            print(json.dumps(asdict(result)))  # so that every line is JSON
+        elif as_json:
             print_json(asdict(result))
         elif loaded:
             say(f"The site's matcher is {', '.join(loaded.names.values())}.")
@@ -114,10 +125,12 @@ def run(
             print_run(result)
             say(f"To see them: retrace tracks --site {shlex.quote(str(site))} --sheet tracks.png")
         if serve and not stop.is_set():
+            from deploy.api.server import keep_expiring
+
+            sys.stdout.flush()
             notify("The console stays up until Ctrl-C.")
             with suppress(KeyboardInterrupt):
-                while not stop.wait(1):  # a signal that another thread takes wakes no endless wait
-                    pass
+                keep_expiring(site)
     if not all(camera.finished for camera in result.cameras):
         raise typer.Exit(INTERRUPTED)
 

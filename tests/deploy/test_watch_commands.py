@@ -39,8 +39,9 @@ def test_watches_fire_for_the_right_person_on_other_cameras_as_json_lines(tmp_pa
     assert (by_image["id"], by_image["kind"]) == (3, "image")
     retrace("watch", "remove", 3, *at)
 
-    printed = retrace("run", *others, *at).splitlines()
-    events = [json.loads(line) for line in printed if line.startswith("{")]
+    printed = retrace("run", *others, *at, "--json").splitlines()
+    *events, result = map(json.loads, printed)
+    assert len(result["cameras"]) == len(others)
     truth = true_people(site, simulated.truth)
     assert events
     assert all(truth[event["track"]] == truth[probes[event["watch"]]] for event in events)

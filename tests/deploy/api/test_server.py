@@ -8,9 +8,11 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
+from typer.testing import CliRunner
 
 from deploy.api import server, serving
-from pipeline import audit
+from deploy.cli import app
+from pipeline import RunResult, audit
 from pipeline.accounts import Accounts
 from pipeline.site import Site
 from pipeline.store import Stored
@@ -121,7 +123,8 @@ def test_unsafe_or_wrong_settings_are_refused(site, options, message):
         pass
 
 
-def test_a_site_that_is_only_served_still_forgets_on_time(site, monkeypatch):
+@pytest.mark.parametrize("command", [["serve"], ["run", "--serve"]])
+def test_a_site_that_is_only_served_still_forgets_on_time(site, monkeypatch, command):
     def interrupt(seconds):
         raise KeyboardInterrupt
 
@@ -129,5 +132,6 @@ def test_a_site_that_is_only_served_still_forgets_on_time(site, monkeypatch):
     with site.writing() as gallery:
         gallery.database.execute("UPDATE tracks SET stored_at = 0 WHERE id <= 10")
     monkeypatch.setattr(server, "time", SimpleNamespace(sleep=interrupt))
-    server.serve(site, port=0)
+    monkeypatch.setattr("pipeline.run", lambda *_, **__: RunResult([], 0, 1))
+    CliRunner().invoke(app, [*command, "--site", str(site.folder), "--port", "0"])
     assert site.tracks()[0].id == 11
