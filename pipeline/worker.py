@@ -16,6 +16,7 @@ import msgspec
 from pipeline.camera import Camera, batches_together
 from pipeline.cameras import view_of
 from pipeline.crew.job import Job
+from pipeline.crew.pulse import Pulse
 from pipeline.messages import Batch
 from pipeline.settings import Settings
 from pipeline.transport.line import local_line
@@ -55,11 +56,11 @@ def load_matcher(job: Job) -> Matcher:
     return matcher
 
 
-def work(folder: str, job: Job, stop: threading.Event) -> None:
+def work(folder: str, job: Job, stop: threading.Event, pulse: Pulse) -> None:
     """Do a job for the hub or relay of a folder, until all of it is acknowledged."""
     matcher = load_matcher(job)
     with local_line(folder) as line:
-        sender = Sender(line, matcher.fingerprint)
+        sender = Sender(line, matcher.fingerprint, pulse.beat)
         if job.claims:
             for stream, batch in file_batches(job, matcher, stop):
                 sender.send(stream, batch)
@@ -85,7 +86,7 @@ def main() -> None:
         signal.signal(number, lambda *_: stop.set())
     logging.disable(logging.WARNING)  # the hub has opened every source, and given the warnings
     cv2.setNumThreads(1)
-    # Standard output is kept for the one message that explains a failure.
+    # Standard output is kept for the pulse, and the one message that explains a failure.
     complaints = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     if not (line := sys.stdin.buffer.readline()).endswith(b"\n"):
@@ -94,7 +95,7 @@ def main() -> None:
     threading.Thread(target=_obey, args=(stop,), daemon=True).start()
     status = 1
     try:
-        work(sys.argv[1], job, stop)
+        work(sys.argv[1], job, stop, Pulse(complaints))
         status = 0
     except (ValueError, OSError) as error:
         os.write(complaints, str(error).rstrip(".").encode(errors="replace")[:4000])

@@ -1,1 +1,1 @@
-"""The workers of one run: sharing recordings out among them, and starting again any that crash."""
+"""The workers of one run: sharing recordings out among them, and replacing any that fail."""

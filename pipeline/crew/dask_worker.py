@@ -53,7 +53,9 @@ def joining_cluster(address: str, recordings: Sequence[Recording]) -> Iterator[C
     try:
         from distributed import Client
     except ImportError:
-        raise ValueError("--scheduler needs Dask: pip install 'retrace-reid[cluster]'") from None
+        raise ValueError(
+            "--scheduler needs Dask. In Retrace's clone: pip install '.[cluster]'"
+        ) from None
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -5,12 +5,18 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
+from typing import IO, cast
 
 import msgspec
 
 from pipeline.crew.job import Ending, Job
+from pipeline.crew.pulse import BEAT
 
+# Seconds without a pulse. Starting may compile or download, and a file may be slow to seek in.
+LIVE_PATIENCE, LONG_PATIENCE = 60.0, 1800.0
+DYING_SECONDS = 2.0
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
@@ -27,15 +33,22 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the hub to handle
+            process_group=0,  # Ctrl-C is for the hub to handle
         )
+        self._output = cast(IO[bytes], self._process.stdout)
+        os.set_blocking(self._output.fileno(), False)
+        self._live, self._complaint = not job.claims, b""
+        self._patience, self._silence, self._heeded_at = LONG_PATIENCE, 0.0, time.monotonic()
         self._tell(json.dumps(msgspec.to_builtins(job)))
 
     def ending(self) -> Ending | None:
-        if (status := self._process.poll()) is None:
-            return None
-        if self._process.stdout and (complaint := self._process.stdout.read()):
-            return Ending(complaint.decode(errors="replace"), certain=True)
+        status = self._process.poll()
+        self._heed()
+        if status is None:
+            hangs = self._silence > self._patience
+            return Ending(f"its worker hung for {self._patience:g} s") if hangs else None
+        if self._complaint:
+            return Ending(self._complaint.decode(errors="replace"), certain=True)
         if status < 0:
             return Ending(f"its worker died ({signal.strsignal(-status)})")
         return Ending("its worker crashed") if status else Ending()
@@ -45,7 +58,18 @@ class WorkerProcess:
 
     def kill(self) -> None:
         self._process.kill()
-        self._process.communicate()
+        # One that is stuck in a driver dies only when that returns, and must not hold the hub up.
+        with suppress(subprocess.TimeoutExpired):
+            self._process.communicate(timeout=DYING_SECONDS)
+
+    def _heed(self) -> None:
+        """Its output is its pulse, and at last any complaint."""
+        now = time.monotonic()
+        self._silence += min(now - self._heeded_at, 1)  # in a longer gap, both may have been paused
+        self._heeded_at = now
+        if heard := self._output.read():
+            self._complaint += heard.replace(BEAT, b"")
+            self._patience, self._silence = LIVE_PATIENCE if self._live else LONG_PATIENCE, 0
 
     def _tell(self, line: str) -> None:
         with suppress(BrokenPipeError):

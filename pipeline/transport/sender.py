@@ -1,7 +1,7 @@
 """A worker process's outlet, which keeps each batch until it is acknowledged."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from msgspec import Raw, msgpack
@@ -38,10 +38,15 @@ def fill_parcel(deliveries: Iterable[bytes]) -> Parcel:
 
 
 class Sender:
-    """For one thread. Only `flush` waits; a caller that cannot wait should heed `full`."""
+    """For one thread. Only `flush` waits; a caller that cannot wait should heed `full`.
 
-    def __init__(self, line: Line, fingerprint: str) -> None:
-        self._line, self._fingerprint = line, fingerprint
+    `on_use` is called at each use, and all the while that it waits.
+    """
+
+    def __init__(
+        self, line: Line, fingerprint: str, on_use: Callable[[], None] = lambda: None
+    ) -> None:
+        self._line, self._fingerprint, self._on_use = line, fingerprint, on_use
         self._sequences: dict[int, int] = {}
         self._connections: dict[int, Connection] = {}
         self._held: deque[bytes] = deque()
@@ -97,6 +102,7 @@ class Sender:
             self._exchange(timeout=0.2)
 
     def _exchange(self, timeout: float = 0) -> None:
+        self._on_use()
         for message in self._line.receive(timeout):
             match message:
                 case Report():

@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import socket
 import subprocess
 import sys
 from concurrent.futures import Future
@@ -15,6 +16,7 @@ from deploy.measure.kills.truth import plain_sql, score_visits, stored_boxes
 from pipeline import Recording, run
 from pipeline.crew.crew import Crew, share_out
 from pipeline.crew.job import Ending
+from pipeline.health import camera_health
 from pipeline.people import label_pair, labelled_identities
 from pipeline.transport.protocol import Claim
 
@@ -67,6 +69,23 @@ def test_a_full_disk_ends_the_run_with_one_message_and_a_whole_site(site, long_w
     assert 0 < run([long_walk.video], site).frames < long_walk.frames
     assert score_visits(site.folder, "walk", long_walk.truth) == (0, 0)
     assert {file.name for file in site.folder.glob(".*")} == {".lock"}
+
+
+def test_a_live_worker_that_hangs_is_replaced(site, background, until, monkeypatch, caplog):
+    def noting(*arguments, start=subprocess.Popen, **options):
+        started.append(start(*arguments, **options))
+        return started[-1]
+
+    started = []
+    monkeypatch.setattr(subprocess, "Popen", noting)
+    monkeypatch.setattr("pipeline.crew.process.LIVE_PATIENCE", 3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with background(run, [f"gate=rtsp://127.0.0.1:{closed.getsockname()[1]}/"], site):
+            until(lambda: "is down" in caplog.text)
+            started[-1].send_signal(signal.SIGSTOP)
+            until(lambda: "gate: its worker hung for 3 s. Starting again" in caplog.text)
+            until(lambda: camera_health(site)[0].restarts)
 
 
 class Crashing:
