@@ -16,7 +16,7 @@ from reid.calibration import Calibration
 
 EVEN = 0.5  # the chance at which a pair is no nearer than most strangers
 LEAST_CHANCE = 1e-12
-HIGHEST_BAR = 0.1  # or else calling everyone one person would excuse itself
+HIGHEST_BAR = 0.06  # or else calling everyone one person would excuse itself
 DOUBTED_LINKS = 4  # a few links could all be chance, so they do not lower the count of people
 
 
@@ -78,7 +78,7 @@ def agglomerate(
 
 def _grow(table: "_Table", exponent: float) -> list[_Branch]:
     """Every merge, in order."""
-    tree, tips = [], dict[int, _Branch]()
+    tree, tips = list[_Branch](), dict[int, _Branch]()
     while True:
         row, column, chance = table.likeliest()
         if chance >= EVEN:

@@ -69,4 +69,4 @@ class Grouper:
 
 def _strangers(distances: np.ndarray, people: np.ndarray) -> np.ndarray:
     different = people[: len(distances), None] != people
-    return distances[different & ~np.tri(*distances.shape, dtype=bool)]
+    return distances[np.triu(different, 1)]

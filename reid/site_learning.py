@@ -65,7 +65,8 @@ class SiteTrials:
 
     def learn(self, sets: Sets) -> list[tuple[WCCN, Evidence]]:
         """Metrics of rising strength, fitted on everyone, each with its held-out evidence."""
-        views, bits = _views(sets), {strength: [] for strength in STRENGTHS}
+        views = _views(sets)
+        bits: dict[float, list[list[np.ndarray]]] = {strength: [] for strength in STRENGTHS}
         for fold in range(FOLDS):
             held_out = self._people % FOLDS == fold
             for metric in self._fit(sets, ~held_out):
@@ -75,7 +76,7 @@ class SiteTrials:
         return [(metric, _mean(bits[metric.strength])) for metric in self._fit(sets, everyone)]
 
     def _fit(self, sets: Sets, chosen: np.ndarray) -> list[WCCN]:
-        kept = [sets[row] for row in np.flatnonzero(chosen)]
+        kept = [sets[row] for row in np.flatnonzero(chosen).tolist()]
         people = np.repeat(self._people[chosen], [len(vectors) for vectors in kept])
         fitted = WCCN().fit(np.vstack(kept), people)
         return [copy(fitted).set_params(strength=strength) for strength in STRENGTHS]

@@ -47,8 +47,9 @@ def train_matcher(
 ) -> None:
     """Fit a feature, metric and ranker on labelled images, or a metric on a site's own footage."""
     if site is not None:
-        given = {"DATASET": dataset, "--root": root, "--metric": metric, "--ranker": ranker}
-        given |= {"--pca": pca, "--strips": strips, "--multi-shot": multi_shot, "--plugin": plugin}
+        given: dict[str, object] = {"DATASET": dataset, "--root": root, "--metric": metric}
+        given |= {"--ranker": ranker, "--pca": pca, "--strips": strips, "--plugin": plugin}
+        given |= {"--multi-shot": multi_shot}
         if extra := [name for name, value in given.items() if value]:
             raise ValueError(
                 f"{extra[0]} is for training on a dataset. With --site, give only --feature or "
@@ -80,7 +81,7 @@ def train_matcher(
 def _train_on_site(site: Path, feature: str | None, out: Path | None, as_json: bool) -> None:
     from pipeline.people.training import train_site_matcher
 
-    refuse_overwriting([out], list(site.glob("*.toml")) + list(site.glob("gallery.*")))
+    refuse_overwriting([out], [*site.glob("*.toml"), *site.glob("gallery.*")])
     with progress("Describing") as advance:
         result = train_site_matcher(site, feature, out, advance)
     matcher, before, after = result.matcher, result.before, result.after

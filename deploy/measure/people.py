@@ -13,6 +13,7 @@ import typer
 
 from benchmark.datasets import DISTRACTOR, load_dataset
 from benchmark.datasets.images import LazyImages
+from deploy.measure.links import count_links
 from deploy.terminal import print_table
 from pipeline.settings.people import PeopleSettings
 from pipeline.site import default_matcher
@@ -32,7 +33,8 @@ Walk = dict[int, np.ndarray]  # one person's vectors in each camera
 
 def describe_walks(dataset: str, root: Path, matcher: Matcher) -> list[Walk]:
     """The people of a dataset, other than those whom it sets aside for training."""
-    data, rows = load_dataset(dataset, root), defaultdict(lambda: defaultdict(list))
+    data = load_dataset(dataset, root)
+    rows: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, entry in enumerate(data.entries):
         if entry.person != DISTRACTOR and not entry.role.startswith("train"):
             rows[entry.person][entry.camera].append(row)
@@ -62,11 +64,10 @@ def try_site(walks: list[Walk], returning: bool, matcher: Matcher, seed: int) ->
     seen = Sightings(cameras, np.zeros(len(sets)), arrivals, arrivals + SECONDS_IN_VIEW)
     grouper = Grouper(Transits(cameras.max() + 1), settings.wrong_link_rate)
     groups = grouper.learn_and_link(distances, seen, np.array([*map(len, sets)]), np.array([]))
-    parts = len(set(zip(people, groups, strict=True)))
     others = people[:, None] != people
     nearest = np.where(others, distances, np.inf).min(axis=1)
     bars = [grouper.calibration.threshold(settings.false_alarm_rate, n) for n in others.sum(axis=1)]
-    links = len(sets) - parts, parts - len(set(groups)), len(sets) - len(walks)
+    links = count_links([*zip(people, groups, strict=True)])
     return np.array([*links, len(sets), np.sum(nearest <= bars)])
 
 
