@@ -1,7 +1,8 @@
 """Search across cameras: CMC, mAP and rank persistence."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -47,81 +48,88 @@ class PersistenceScore:
     lasted: float
 
 
-class Ranking:
-    """Each track of a true person who is seen elsewhere, against the other cameras' tracks."""
+class RankingScores(NamedTuple):
+    """`among_people` leaves the tracks that match nobody out of the gallery."""
 
-    def __init__(
-        self,
-        gallery: GalleryReader,
-        matcher: Matcher,
-        tracks: Sequence[Track],
-        people: Mapping[int, int],
-    ) -> None:
-        self._people = np.array([people.get(track.id, NOBODY) for track in tracks], int)
-        self._cameras = np.unique([track.camera for track in tracks], return_inverse=True)[1]
-        self._timelines = np.array([track.timeline for track in tracks])
-        self._arrivals = np.array([track.origin + track.start for track in tracks])
-        visits = np.unique(np.c_[self._people, self._cameras][self._people != NOBODY], axis=0)
-        known, cameras = np.unique(visits[:, 0], return_counts=True)
-        self._probes = np.flatnonzero(np.isin(self._people, known[cameras > 1]))
-        self._distances = np.empty((len(self._probes), len(tracks)), np.float32)
-        sets = gallery.centred_sets([track.id for track in tracks]) if len(self._probes) else []
-        for rows, probes in self._blocks():
-            self._distances[rows] = matcher.compare_sets([sets[probe] for probe in probes], sets)
-            self._distances[rows][self._cameras[probes, None] == self._cameras] = np.inf
+    among_all: RankingScore | None
+    among_people: RankingScore | None
+    persistence: list[PersistenceScore]
 
-    def score(self, among_people: bool = False) -> RankingScore | None:
-        """`among_people` leaves the tracks that match nobody out of the gallery."""
-        if not len(self._probes):
-            return None
-        kept = (self._people != NOBODY) | (not among_people)
-        labels = [side[at] for side in (self._people, self._cameras) for at in (self._probes, kept)]
-        return _summarise(
-            score((self._distances[rows, kept] for rows, _ in self._blocks()), *labels)
+
+def score_ranking(
+    gallery: GalleryReader,
+    matcher: Matcher,
+    tracks: Sequence[Track],
+    people: Mapping[int, int],
+    footage: Sequence[Footage],
+) -> RankingScores:
+    """Each track of a true person who is seen elsewhere, against the other cameras' tracks.
+
+    Only a block of probes' distances is held at a time.
+    """
+    who = np.array([people.get(track.id, NOBODY) for track in tracks], int)
+    cameras = np.unique([track.camera for track in tracks], return_inverse=True)[1]
+    timelines = np.array([track.timeline for track in tracks])
+    visits = np.unique(np.c_[who, cameras][who != NOBODY], axis=0)
+    known, seen_by = np.unique(visits[:, 0], return_counts=True)
+    all_probes = np.flatnonzero(np.isin(who, known[seen_by > 1]))
+    if not len(all_probes):
+        return RankingScores(None, None, [])
+    sets, before_end = gallery.centred_sets([one.id for one in tracks]), _clock(tracks, footage)
+    moments = np.array([track.origin + track.start for track in tracks])
+    searches: list[tuple[np.ndarray, list[Scores]]] = [
+        (np.full(len(who), True), []),
+        (who != NOBODY, []),
+    ]
+    watches: dict[int, list[Persistence]] = {top: [] for top in PERSISTENCE_RANKS}
+    for probes in np.split(all_probes, range(PROBES_AT_ONCE, len(all_probes), PROBES_AT_ONCE)):
+        own_camera = cameras[probes, None] == cameras
+        distances = matcher.compare_sets([sets[probe] for probe in probes], sets)
+        distances = np.where(own_camera, np.inf, distances)
+        for kept, scores in searches:
+            labels = [side[at] for side in (who, cameras) for at in (probes, kept)]
+            scores.append(score(distances[:, kept], *labels))
+        is_match = who[probes, None] == who
+        unwatched = (
+            own_camera | (moments[probes, None] > moments) | (timelines[probes, None] != timelines)
         )
-
-    def persistence(self, top: int, footage: Sequence[Footage]) -> PersistenceScore | None:
-        """The clock stands still between clips, where no stranger could arrive."""
-        parts = []
-        for timeline in np.unique(self._timelines[self._probes]):
-            here = self._timelines == timeline
-            spans = np.array(
-                stretches(
-                    (one.origin + one.since, one.origin + one.until)
-                    for one in footage
-                    if one.timeline == timeline
-                )
-            )
-            filmed = np.r_[0, np.cumsum(spans[:, 1] - spans[:, 0])].repeat(2)[1:-1]
-            arrivals, end = np.interp(self._arrivals[here], spans.ravel(), filmed), filmed[-1]
-            for rows, probes in self._blocks():
-                unwatched = (
-                    (self._cameras[probes, None] == self._cameras[here])
-                    | (self._arrivals[probes, None] > self._arrivals[here])
-                    | ~here[probes, None]
-                )
-                is_match = self._people[probes, None] == self._people[here]
-                distances = self._distances[rows, here]
-                part = rank_persistence(distances, is_match, arrivals, top, end, unwatched)
-                parts.append((part.seconds, part.listed, part.lasted))
-        if not parts:
-            return None
-        whole = Persistence(*map(np.concatenate, zip(*parts, strict=True)))
-        if not (probes_scored := int(np.isfinite(whole.seconds).sum())):
-            return None
-        shares = (100 * whole.curve(PERSISTENCE_SECONDS)).tolist()
-        curve = dict(zip(PERSISTENCE_SECONDS, shares, strict=True))
-        return PersistenceScore(
-            top, probes_scored, curve, 100 * int(whole.lasted.sum()) / probes_scored
-        )
-
-    def _blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
-        for start in range(0, len(self._probes), PROBES_AT_ONCE):
-            rows = slice(start, start + PROBES_AT_ONCE)
-            yield rows, self._probes[rows]
+        for top, parts in watches.items():
+            parts.append(rank_persistence(distances, is_match, before_end, top, 0, unwatched))
+    among_all, among_people = (_summarise(scores) for _, scores in searches)
+    persistence = [one for top, parts in watches.items() if (one := _persistence(top, parts))]
+    return RankingScores(among_all, among_people, persistence)
 
 
-def _summarise(scores: Scores) -> RankingScore:
-    cmc = (100 * scores.cmc(CMC_RANKS)).tolist()
-    means = 100 * scores.map_trapezoid, 100 * scores.map_step
-    return RankingScore(len(scores.first_match), cmc[0], cmc[4], cmc[9], *means, cmc)
+def _clock(tracks: Sequence[Track], footage: Sequence[Footage]) -> np.ndarray:
+    """When each track arrives, with 0 at the end of its timeline's footage.
+
+    The clock stands still between clips, where no stranger could arrive.
+    """
+    timelines = np.array([track.timeline for track in tracks])
+    times = np.array([track.origin + track.start for track in tracks], float)
+    for timeline in np.unique(timelines):
+        here, own = timelines == timeline, [one for one in footage if one.timeline == timeline]
+        spans = np.array(stretches((one.origin + one.since, one.origin + one.until) for one in own))
+        filmed = np.r_[0, np.cumsum(spans[:, 1] - spans[:, 0])].repeat(2)[1:-1]
+        times[here] = np.interp(times[here], spans.ravel(), filmed) - filmed[-1]
+    return times
+
+
+def _persistence(top: int, parts: Sequence[Persistence]) -> PersistenceScore | None:
+    whole = Persistence(*_joined(parts, "seconds", "listed", "lasted"))
+    if not (probes := int(np.isfinite(whole.seconds).sum())):
+        return None
+    shares = (100 * whole.curve(PERSISTENCE_SECONDS)).tolist()
+    curve = dict(zip(PERSISTENCE_SECONDS, shares, strict=True))
+    return PersistenceScore(top, probes, curve, 100 * int(whole.lasted.sum()) / probes)
+
+
+def _summarise(parts: Sequence[Scores]) -> RankingScore:
+    first, trapezoid, step = _joined(parts, "first_match", "ap_trapezoid", "ap_step")
+    cmc = [100 * float(np.mean(first <= rank)) for rank in range(1, CMC_RANKS + 1)]
+    means = 100 * float(trapezoid.mean()), 100 * float(step.mean())
+    return RankingScore(len(first), cmc[0], cmc[4], cmc[9], *means, cmc)
+
+
+def _joined(parts: Sequence[object], *fields: str) -> list[np.ndarray]:
+    return [np.concatenate([getattr(part, field) for part in parts]) for field in fields]

@@ -9,7 +9,7 @@ import numpy as np
 
 from pipeline.evaluation.detection import DetectionScore, score_detection
 from pipeline.evaluation.frames import ComparedFrame, compare_frames
-from pipeline.evaluation.ranking import PERSISTENCE_RANKS, PersistenceScore, Ranking, RankingScore
+from pipeline.evaluation.ranking import PersistenceScore, RankingScore, score_ranking
 from pipeline.evaluation.tracking import (
     INSTALL_TRACKEVAL,
     TrackingScore,
@@ -115,15 +115,10 @@ def evaluate(
         progress(len(rows), len(rows) + 1)
         people = {id: one.person for id, one in matched.items() if one.person is not None}
         described = tracks_with_crops(gallery)
-        ranking = Ranking(gallery, matcher, [one for one in tracks if one.id in described], people)
         footage = [one for one in read_footage(gallery) if one.camera in rows]
-    return Evaluation(
-        cameras,
-        score_tracking(all_frames) if has_trackeval() else None,
-        ranking.score(),
-        ranking.score(among_people=True),
-        [score for top in PERSISTENCE_RANKS if (score := ranking.persistence(top, footage))],
-    )
+        searchable = [one for one in tracks if one.id in described]
+        ranking = score_ranking(gallery, matcher, searchable, people, footage)
+    return Evaluation(cameras, score_tracking(all_frames) if has_trackeval() else None, *ranking)
 
 
 def _score_camera(

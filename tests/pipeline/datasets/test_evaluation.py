@@ -3,7 +3,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from pipeline.evaluation import evaluate, score_search, true_people
+from pipeline.evaluation import evaluate, ranking, score_search, tracking, true_people
 from pipeline.evaluation import site as evaluating
 from pipeline.evaluation.detection import score_detection
 from pipeline.evaluation.frames import compare_frames
@@ -26,6 +26,33 @@ def test_scores_equal_an_independent_scorers(scorer, seed):
     theirs = scorer.score_tracks([(truth, found)]) | scorer.score_detections(truth, found)
     for name, value in theirs.items():
         assert ours[name.lower().removesuffix("50")] == pytest.approx(value)
+
+
+def test_ids_that_never_touch_are_scored_apart_to_the_same_total(monkeypatch):
+    random = np.random.default_rng(0)
+    frames, lanes = np.mgrid[1:61, 0:6].reshape(2, -1)
+    boxes = np.c_[lanes // 2 * 300 + lanes * 20, np.zeros(360), np.full((360, 2), (40, 100))]
+    truth = np.c_[frames, lanes + frames // 20 * 10, boxes, np.ones(360)][lanes > 0]
+    noise = random.normal(0, 7, (360, 4))
+    found = np.c_[frames, lanes + frames // 10 * 10, boxes + noise, np.ones(360)][lanes < 4]
+    compared = compare_frames(truth, found[random.random(len(found)) > 0.2])
+    together, sizes, as_sequence = asdict(score_tracking(compared)), [], tracking._as_sequence
+
+    def noting_size(steps):
+        sizes.append((sequence := as_sequence(steps))["num_gt_ids"])
+        return sequence
+
+    monkeypatch.setattr(tracking, "IDS_AT_ONCE", 1)
+    monkeypatch.setattr(tracking, "_as_sequence", noting_size)
+    assert asdict(score_tracking(compared)) == pytest.approx(together)
+    assert sizes[0] == 20 and max(sizes[1:]) == 2
+
+
+def test_search_scores_do_not_depend_on_the_blocks_of_probes(staged, monkeypatch):
+    staged.truth["hall"][:, 1] = staged.truth["hall"][:, 1].clip(max=3)  # so that some are misses
+    together = evaluate(staged.site, staged.truth)
+    monkeypatch.setattr(ranking, "PROBES_AT_ONCE", 3)
+    assert evaluate(staged.site, staged.truth) == together and together.search.map < 100
 
 
 def test_the_miss_rate_is_averaged_over_nine_false_alarm_rates():
