@@ -15,6 +15,7 @@ from typing import Self
 
 _OFF = ("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback")
 _START_SECONDS = 60
+_STANDARD_ERROR = 2  # for its log, which must not get among the figures
 
 
 def free_port() -> int:
@@ -60,7 +61,8 @@ class RtspServer:
     def start(self) -> None:
         settings_file = Path(self._folder.name, "mediamtx.yml")
         settings_file.write_text(json.dumps(self._settings))  # JSON is YAML
-        self._server = subprocess.Popen([self._mediamtx, settings_file], cwd=self._folder.name)
+        command = [self._mediamtx, str(settings_file)]
+        self._server = subprocess.Popen(command, stdout=_STANDARD_ERROR, cwd=self._folder.name)
         deadline = time.monotonic() + _START_SECONDS
         while self._server.poll() is None and time.monotonic() < deadline:
             with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):

@@ -7,6 +7,7 @@ from outside, as an operator would. The server and the watching share the run's 
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,7 @@ from pipeline.video import open_source
 
 SAMPLE_EVERY = 10.0  # seconds
 SETTLING_SECONDS = 300
+REPORTS_AGE = 1.0  # the most seconds by which a sample trails a healthy camera
 
 
 @dataclass(frozen=True)
@@ -75,13 +77,18 @@ def _watch(site: Site, run: psutil.Popen, sightings: Sightings, seconds: float) 
 
 
 def _sample(site: Site, run: psutil.Popen) -> Sample:
-    workers = run.children(recursive=True)
+    own = run.cpu_times()
+    resident, worker_seconds = run.memory_info().rss, own.children_user + own.children_system
+    for worker in run.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # it is being replaced
+            resident += worker.memory_info().rss
+            worker_seconds += sum(worker.cpu_times()[:2])
     return Sample(
         time.monotonic(),
         camera_health(site),
-        megabytes=sum(process.memory_info().rss for process in [run, *workers]) / 1e6,
-        hub_seconds=sum(run.cpu_times()[:2]),
-        worker_seconds=sum(sum(worker.cpu_times()[:2]) for worker in workers),
+        megabytes=resident / 1e6,
+        hub_seconds=own.user + own.system,
+        worker_seconds=worker_seconds,
         site_bytes=sum(file.stat().st_size for file in site.folder.glob("*.sqlite")),
     )
 
@@ -92,8 +99,10 @@ def _total(sample: Sample, count: str) -> int:
 
 def _frames(samples: list[Sample], fps: float) -> dict:
     first, last = samples[0], samples[-1]
+    # A camera that stopped for good owes frames up to the end too.
+    least = last.time - first.time - REPORTS_AGE
     camera_seconds = sum(
-        (after.last_frame_at or 0) - (before.last_frame_at or 0)
+        max((after.last_frame_at or 0) - (before.last_frame_at or 0), least)
         for before, after in zip(first.cameras, last.cameras, strict=True)
     )
 
