@@ -63,7 +63,7 @@ def read_settings(path: Path) -> Settings:
             f"{'.'.join(map(str, e['loc']))}: {e['msg'].removeprefix('Value error, ')}".lstrip(": ")
             for e in error.errors()
         )
-        raise ValueError(f"Correct {path}: {'; '.join(faults)}.") from None
+        raise ValueError(f"Correct {path}: {'; '.join(faults).rstrip('.')}.") from None
     except (ValueError, RecursionError) as error:
         raise ValueError(
             f"{path} is not TOML in UTF-8: {error}. Text goes in quotes, and a Windows path "

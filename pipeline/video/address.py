@@ -16,6 +16,8 @@ _URL = re.compile(
 # As in //host:554/a@b, or //user:password@10.0.0.5/a@b.
 _MAY_HOLD_THE_HOST = re.compile(r"^\d+/|@[\w-]+(\.[\w-]+|:\d+)+/")
 _HOST = re.compile(r"([\w.${}-]+|\[[^]]+\])(:(\d+|\$\{\w+\}))?([/?]|$)")
+# What was meant for a URL, as in admin:secret@10.0.0.5/stream or rtsp:/admin:secret@10.0.0.5.
+_STRAY_LOGIN = re.compile(r"(?<![^/=])[^/=:]*:.*@", re.DOTALL)
 _ESCAPED = re.compile(r"([^@#/%]|%[0-9a-fA-F]{2})*")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _SECRET_PARAMETER = re.compile(
@@ -43,7 +45,7 @@ def redact(source: str) -> str:
     'rtsp://10.0.0.5/live?channel=2&token=***'
     """
     if not (url := _URL.search(source)):
-        return source
+        return source if _is_footage(source) else _STRAY_LOGIN.sub("***@", source)
     # In a malformed URL, any part might be the password.
     rest = "***" if _fault(url) else _SECRET_PARAMETER.sub(r"\1***", url["rest"].strip())
     return f"{source[: url.start()].lstrip()}{url['scheme']}://{rest}"
@@ -101,7 +103,7 @@ def _fault(url: re.Match[str]) -> str | None:
 
 
 def _is_footage(source: str) -> bool:
-    return Path(source).is_file() or Path(source).is_dir()
+    return os.path.isfile(source) or os.path.isdir(source)  # noqa: PTH112, PTH113 (any text may come)
 
 
 def _as_typed(part: str, shown: str) -> str:

@@ -22,6 +22,9 @@ from pipeline.video.address import is_live, redact, signed_url, webcam_device
         ("a/b=rtmp://admin:s3cret@camera.test/a", "a/b=rtmp://camera.test/a"),
         ("http://camera.test:80/v?password=s3@cret", "http://***"),
         ("rtsp://admin:s3cret/forgot-the-host", "rtsp://***"),
+        ("admin:s3@cr/et@camera.test/a", "***@camera.test/a"),
+        ("/site/rtsp:/admin:s3cret@camera.test/a", "/site/***@camera.test/a"),
+        ("gate=rtsp//admin:s3cret@camera.test/a", "gate=rtsp//***@camera.test/a"),
         ("footage/me@home:1.mp4", "footage/me@home:1.mp4"),
     ],
 )
