@@ -30,6 +30,8 @@ def preview(site: str | os.PathLike[str], camera: str) -> bytes | None:
         return None
     if (snapshot := msgpack.decode(answer, type=Snapshot | None)) is None:
         return None
+    if not snapshot.boxes:
+        return snapshot.jpeg
     canvas = cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), cv2.IMREAD_COLOR)
     if canvas is None:  # a faulty worker's
         return None

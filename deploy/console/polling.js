@@ -2,10 +2,11 @@
 
 import { ApiError } from "./api.js";
 
-/** Run `task` every `seconds`, counted from its last end, until `signal` aborts. */
+/** Run `task` every `seconds` (a number or a function) from its last end, until `signal` aborts. */
 export async function every(seconds, signal, task, { whileHidden = false } = {}) {
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
+    const pause = seconds instanceof Function ? seconds() : seconds;
+    await new Promise((resolve) => setTimeout(resolve, 1000 * pause));
     if (signal.aborted) return;
     if (whileHidden || !document.hidden) await task().catch(leaveToNextRound);
   }

@@ -19,11 +19,12 @@ const STATES = {
   stopped: ["Stopped"],
 };
 const RECENT = 5;
+const FEW_IN_VIEW = 2; // more get their pictures half as often, since each costs the run time
 
 const isRunning = ({ state }) => ["running", "overloaded"].includes(state);
 
 export async function camerasPage({ signal }) {
-  const cards = new Map();
+  const [cards, inView] = [new Map(), new Set()];
   const [summary, list] = [h("span"), h("div")];
   const arrange = whenChanged((names) => {
     const advice = [
@@ -42,8 +43,9 @@ export async function camerasPage({ signal }) {
   async function refresh() {
     const cameras = await get("cameras");
     for (const health of cameras) {
-      if (!cards.has(health.camera)) cards.set(health.camera, cameraCard(health.camera, signal));
-      cards.get(health.camera).update(health);
+      const name = health.camera;
+      if (!cards.has(name)) cards.set(name, cameraCard(name, inView, signal));
+      cards.get(name).update(health);
     }
     arrange(cameras.toSorted((a, b) => b.live - a.live).map((health) => health.camera));
     const running = cameras.filter(isRunning).length;
@@ -57,15 +59,15 @@ export async function camerasPage({ signal }) {
   return [header("Cameras", summary), list];
 }
 
-function cameraCard(name, signal) {
+function cameraCard(name, inView, signal) {
   const [screen, details] = [h("div.screen"), h("div.stack")];
   const element = h("li.card.camera", screen, details);
   const video = h("img.preview", { alt: `Live view of ${name}` });
-  let health, visible, recentAsked;
+  let health, recentAsked;
 
   const draw = whenChanged((content) => fill(screen, still(content)));
   async function showPicture() {
-    if (!visible) return;
+    if (!inView.has(name) || (document.fullscreenElement ?? screen) !== screen) return;
     if (health.live && isRunning(health)) {
       const frame = await get(`cameras/${encodeURIComponent(name)}/preview`);
       draw(frame ? "" : "Waiting for a picture…");
@@ -81,7 +83,8 @@ function cameraCard(name, signal) {
     }
   }
   const observer = new IntersectionObserver((entries) => {
-    visible = entries.at(-1).isIntersecting;
+    if (entries.at(-1).isIntersecting) inView.add(name);
+    else inView.delete(name);
     showPicture().catch(leaveToNextRound);
   });
   observer.observe(screen);
@@ -89,7 +92,8 @@ function cameraCard(name, signal) {
     observer.disconnect();
     URL.revokeObjectURL(video.src);
   });
-  every(0.5, signal, showPicture);
+  const pause = () => (document.fullscreenElement || inView.size <= FEW_IN_VIEW ? 0.5 : 1);
+  every(pause, signal, showPicture);
 
   const update = whenChanged((latest) => fill(details, report((health = latest), screen)));
   return { element, update };
@@ -118,7 +122,7 @@ function report(health, screen) {
   const losses = health.live && { Dropped: health.dropped, Reconnects: health.reconnects };
   return [
     h("div.spread", h("h2", camera), badge(...(STATES[state] ?? [state]))),
-    error && state !== "running" && h("p.problem", error),
+    error && !isRunning(health) && h("p.problem", error),
     health.frames > 0 &&
       figures({ ...(isRunning(health) ? now : { Frames: health.frames }), ...losses }),
     h(

@@ -35,7 +35,7 @@ export function photoButton(label, signal, onPick, options) {
 }
 
 async function pickPerson(file, onPick) {
-  const megabytes = (bytes) => `${(bytes / 2 ** 20).toFixed(0)} MB`;
+  const megabytes = (bytes) => `${(bytes / 1e6).toFixed(0)} MB`;
   if (file.size > me.limits.upload_bytes) {
     const sizes = `${megabytes(file.size)}, over the limit of ${megabytes(me.limits.upload_bytes)}`;
     throw new ApiError(`${file.name} is ${sizes}. Choose a smaller copy.`, 413);
