@@ -70,7 +70,10 @@ def test_int8_onnx_agrees_with_the_network_and_names_no_folder(trained, tmp_path
 
 def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
     crops, people = outfits(64, 6)
-    wrong, recipe = np.random.default_rng(0).permutation(people), replace(SMALL, epochs=8, dimensions=None)
+    wrong, recipe = (
+        np.random.default_rng(0).permutation(people),
+        replace(SMALL, epochs=8, dimensions=None),
+    )
     unseen, truth = outfits(20, 3, seed=1)
     alone, taught = (
         rank1(train_network(recipe, crops, wrong, teachers).describe(unseen), truth)
@@ -111,7 +114,7 @@ def test_fine_tuning_begins_with_the_earlier_weights(trained):
     weights = {name: w for name, w in trained.state_dict().items() if "projection" not in name}
     earlier = Checkpoint(trained.recipe, "other people", 14, {"average": weights})
     gentle, (crops, people) = (
-        replace(trained.recipe, epochs=1, learning_rate=1e-5),
+        replace(trained.recipe, epochs=1, learning_rate=1e-5, dimensions=None),
         outfits(20, 3, 1),
     )
     tuned, fresh = (train_network(gentle, *outfits(40, 4, 2), start=s) for s in (earlier, None))
