@@ -1,11 +1,13 @@
 """Erasing tracks: on request, and when they have been kept for as long as the settings say."""
 
+import logging
 import os
 import time
 from datetime import datetime
 
 from pipeline import audit
 from pipeline.changes import Change, submit
+from pipeline.control import has_hub
 from pipeline.probes import tracks_named
 from pipeline.settings import Settings
 from pipeline.site import Site
@@ -13,8 +15,12 @@ from pipeline.store import WALL_CLOCK, GalleryWriter, wiping
 from pipeline.store.labels import LABELLED_TRACKS
 from pipeline.store.watches import WATCHED_TRACKS
 
+log = logging.getLogger(__name__)
+
 EXPIRED_AT_ONCE = 500  # about a tenth of a second's work, so that cameras are not kept waiting
+GRACE = 1e-4  # of the retention: four minutes in 30 days
 READER_PATIENCE = 60.0  # seconds
+LARGE_GALLERY = 2e9  # bytes; cameras wait noticeably while it is written anew
 
 # Footage with no date is at least as old as the moment when it was stored.
 _SEEN_BEFORE = f"""
@@ -43,6 +49,12 @@ def forget(
     opened = Site(site)
     with opened.reading() as gallery:
         tracks_named(gallery, person, track)  # a mistyped id may be too long even to submit
+        size = gallery.size()
+    if size > LARGE_GALLERY and has_hub(opened):
+        log.warning(
+            f"The gallery's {size / 1e9:.0f} GB are written anew. Until that ends the run raises "
+            "no alerts, and its live cameras may drop frames."
+        )
     moment = None if before is None else before.timestamp()
     erased = submit(opened, _Forget(person, track, moment, account or audit.system_user()))
     deadline = time.monotonic() + READER_PATIENCE
@@ -66,10 +78,11 @@ def forget_expired(site: str | os.PathLike[str]) -> int:
     return sum(iter(lambda: submit(site, _Expire()), 0))
 
 
-def expire(gallery: GalleryWriter, settings: Settings, site: Site) -> int:
+def expire(gallery: GalleryWriter, settings: Settings, site: Site, grace: float = GRACE) -> int:
     """Erase some of the tracks that are past `retention_days`, and return how many.
 
-    Call it again until it returns 0.
+    Call it again until it returns 0. A few tracks wait for others within the `grace`, so that a
+    live site's expiries do not crowd everything else out of the audit log.
     """
     if (days := settings.gallery.retention_days) is None:
         return 0
@@ -77,15 +90,17 @@ def expire(gallery: GalleryWriter, settings: Settings, site: Site) -> int:
     with gallery.transaction():
         run("DELETE FROM tracklets WHERE track IS NULL AND stored_at < ?", (oldest,))
         found = run(
-            f"SELECT id FROM tracks WHERE stored_at < ? AND id NOT IN ({LABELLED_TRACKS}) "
-            f"AND id NOT IN ({WATCHED_TRACKS}) ORDER BY stored_at LIMIT {EXPIRED_AT_ONCE}",
+            "SELECT id, stored_at FROM tracks WHERE stored_at < ? "
+            f"AND id NOT IN ({LABELLED_TRACKS}) AND id NOT IN ({WATCHED_TRACKS}) "
+            f"ORDER BY stored_at LIMIT {EXPIRED_AT_ONCE}",
             (oldest,),
-        )
-        if tracks := [track for (track,) in found]:
-            gallery.delete_tracks(tracks)
-    if tracks:
-        audit.record(site, "expire", retention_days=days, erased=len(tracks))
-    return len(tracks)
+        ).fetchall()
+        overdue = found and found[0][1] < oldest - grace * days * 86400
+        if not (overdue or len(found) == EXPIRED_AT_ONCE):
+            return 0
+        gallery.delete_tracks(track for track, _ in found)
+    audit.record(site, "expire", retention_days=days, erased=len(found))
+    return len(found)
 
 
 class _Forget(Change):
@@ -124,4 +139,4 @@ class _WipingDue(Change):
 
 class _Expire(Change):
     def apply(self, gallery: GalleryWriter, site: Site) -> int:
-        return expire(gallery, site.settings, site)
+        return expire(gallery, site.settings, site, grace=0)

@@ -34,6 +34,11 @@ class GalleryReader:
         """That of the matcher which made the vectors."""
         return self._run("SELECT fingerprint FROM gallery").fetchone()[0]
 
+    def size(self) -> int:
+        """In bytes."""
+        query = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return self._run(query).fetchone()[0]
+
     def cameras(self) -> list[str]:
         return [name for (name,) in self._run("SELECT name FROM cameras ORDER BY name")]
 

@@ -16,15 +16,23 @@ def wipe(database: sqlite3.Connection) -> bool:
     (due,) = run("SELECT wipe FROM gallery").fetchone()
     if due == DONE:
         return True
-    if due == REBUILD:
-        run("VACUUM")
-        run("UPDATE gallery SET wipe = ?", (EMPTY_LOG,))
+    try:
+        if due == REBUILD:
+            run("VACUUM")
+            run("UPDATE gallery SET wipe = ?", (EMPTY_LOG,))
+    finally:  # a rebuild that ran out of space has left the log filling the disk
+        emptied = _empty_log(database)
+    if emptied:
+        run("UPDATE gallery SET wipe = ?", (DONE,))
+    return emptied
+
+
+def _empty_log(database: sqlite3.Connection) -> bool:
+    run = database.execute
     (patience,) = run("PRAGMA busy_timeout").fetchone()
     run("PRAGMA busy_timeout = 0")  # cameras must not wait for someone's long export
     try:
         busy, _, _ = run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     finally:
         run(f"PRAGMA busy_timeout = {patience}")
-    if not busy:
-        run("UPDATE gallery SET wipe = ?", (DONE,))
     return not busy

@@ -147,7 +147,8 @@ class GalleryWriter(GalleryReader):
                 withdraw(self.database, track)
                 self._run("DELETE FROM tracks WHERE id = ?", (track,))
             self._run("UPDATE gallery SET wipe = max(wipe, ?)", (wipe,))
-            self._can_wipe = True
+            # Expiries come all day, and must not each try a rebuild that has failed.
+            self._can_wipe |= wipe == wiping.REBUILD
 
     def describe_with(self, matcher: Matcher, progress: Progress) -> None:
         """Make every vector this matcher's, describing the stored crops again if they are not."""
@@ -182,7 +183,7 @@ class GalleryWriter(GalleryReader):
             if self._can_wipe:
                 wiping.wipe(self.database)
         except sqlite3.DatabaseError as error:
-            self._can_wipe = False  # until the next deletion, or the next writer
+            self._can_wipe = False  # until the next erasure, or the next writer
             log.warning("Deleted tracks could not be wiped from %s: %s.", self._file, error)
 
     def _place(self, camera: str, recording: Recording) -> tuple[int, float]:

@@ -101,6 +101,52 @@ def test_wiping_that_fails_is_reported_and_finished_by_the_next_writer(stock, mo
         assert [track.id for track in gallery.tracks()] == [2, 3]
 
 
+def test_expiries_do_not_repeat_a_rebuild_that_failed(stock, traces, found_in):
+    rebuilds = []
+
+    def refuse_rebuilding(action, *_):
+        if action == sqlite3.SQLITE_ATTACH:  # how VACUUM begins
+            rebuilds.append(action)
+            return sqlite3.SQLITE_DENY
+        return sqlite3.SQLITE_OK
+
+    with stock.site.writing() as gallery:
+        for vector in stock.random.random((4, 32)):
+            stock.visit(gallery, vector)
+        gone = traces(stock.site, [1])
+        gallery.database.set_authorizer(refuse_rebuilding)
+        gallery.delete_tracks([1], wiping.REBUILD)
+        assert not found_in(stock.site, gone)  # the log is emptied all the same
+        gallery.delete_tracks([2])
+        assert len(rebuilds) == 1
+        gallery.delete_tracks([3], wiping.REBUILD)
+        assert len(rebuilds) == 2
+
+
+def test_a_run_is_told_of_the_pause_that_a_large_gallery_means(stock, monkeypatch, caplog):
+    stock.visits(np.eye(2))
+    monkeypatch.setattr(forgetting, "has_hub", lambda site: True)
+    forget(stock.site, track=1)
+    assert not caplog.text
+    monkeypatch.setattr(forgetting, "LARGE_GALLERY", 100_000)
+    forget(stock.site, track=2)
+    assert "may drop frames" in caplog.text
+
+
+def test_a_run_gathers_expiries_for_a_few_minutes(stock):
+    stock.visits(np.eye(4))
+
+    def expire_with_ages(minutes_over):
+        with stock.site.writing() as gallery:
+            for track, minutes in minutes_over.items():
+                aged = time.time() - 30 * 86400 - 60 * minutes, track
+                gallery.database.execute("UPDATE tracks SET stored_at = ? WHERE id = ?", aged)
+            return forgetting.expire(gallery, stock.site.settings, stock.site)
+
+    assert [expire_with_ages(ages) for ages in ({1: 1, 2: 0.1}, {1: 5}, {3: 0.1})] == [0, 2, 0]
+    assert forget_expired(stock.site) == 1
+
+
 def test_someone_forgotten_while_in_view_is_a_new_track_afterwards(stock, check_sums):
     with stock.site.writing() as gallery:
         key = stock.camera(gallery)
