@@ -10,6 +10,7 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DAY = re.compile(r"\b(today|yesterday)\b", re.IGNORECASE)
 _NUMBERED_DATE = re.compile(r"(?<![\w:./-])(\d\d?)([./-])(\d\d?)(?:\2(\d{4}|\d\d))?(?![\d:./-])")
 _BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-])", re.IGNORECASE)  # dateutil flips the sign after
+_CALENDAR_CYCLE = 400  # years, after which weekdays and leap days repeat
 MAX_LENGTH = 100
 
 
@@ -49,10 +50,8 @@ def parse_when(text: str | None, end: bool = False) -> float | datetime | None:
     try:
         moment = _parse_date(text[: MAX_LENGTH + 1], end)
         moment.timestamp()
-    except _Ambiguous:
-        raise ValueError(
-            f"{text!r} could have the day or the month first. Write year-month-day."
-        ) from None
+    except _Ambiguous as doubt:
+        raise ValueError(f"{text!r} could {doubt}. Write year-month-day.") from None
     except (ValueError, OverflowError, Warning):
         raise ValueError(
             f"{text[:MAX_LENGTH]!r} is not a time. Write 90 or 1:30 for a time into a recording, "
@@ -80,12 +79,14 @@ def _parse_date(text: str, end: bool) -> datetime:
     # Read against two defaults, the parts that were not typed are those that differ.
     with warnings.catch_warnings(action="error"):  # of a zone's name that would be ignored
         moment = parse(text, default=datetime(now.year, 1, 1))
-        other = parse(text, default=datetime(now.year, 3, 15, 23))
-    has_time, has_day = moment.hour == other.hour, moment.date() == other.date()
-    if not has_day:
+        other = parse(text, default=datetime(now.year + _CALENDAR_CYCLE, 3, 15, 23))
+    has_time = moment.hour == other.hour
+    if (moment.month, moment.day) != (other.month, other.day):
         if not has_time or (moment.month, moment.day, other.month, other.day) != (1, 1, 3, 15):
             raise ValueError
         return datetime.combine(now, moment.timetz())
+    if moment.year != other.year:
+        _check_past(moment.month, moment.day)
     return moment if has_time or not end else datetime.combine(moment, moment.max.time())
 
 
@@ -96,6 +97,14 @@ def _year_first(date: re.Match[str]) -> str:
     day, month, year = int(date[1]), int(date[3]), int(date[4] or datetime.now().year)
     if date[2] != "." and day <= 12 and day != month:
         if month <= 12:
-            raise _Ambiguous
+            raise _Ambiguous("have the day or the month first")
         day, month = month, day
+    if not date[4] and month <= 12:
+        _check_past(month, day)
     return f"{year + 2000 * (year < 100)}-{month:02}-{day:02}"
+
+
+def _check_past(month: int, day: int) -> None:
+    """For a date with no year. In January, erasing "before 20 Dec" must not take everything."""
+    if (month, day) > datetime.now().timetuple()[1:3]:
+        raise _Ambiguous("be last year or later this year")

@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from pipeline import clock_time
 from pipeline.clock_time import format_moment, parse_when
 
 
@@ -46,6 +47,20 @@ def test_days_and_times_relative_to_now():
         assert [nine, afternoon, yesterday] == [before + timedelta(hours=n) for n in (9, 14, -24)]
     for text, seconds in [("2h ago", 7200), ("90 mins ago", 5400), ("7 days ago", 604800)]:
         assert parse_when(text).timestamp() == pytest.approx(time.time() - seconds, abs=60)
+
+
+def test_a_day_with_no_year_is_never_taken_for_one_still_to_come(monkeypatch):
+    class January(datetime):
+        @classmethod
+        def now(cls):
+            return cls(2027, 1, 14, 9)
+
+    monkeypatch.setattr(clock_time, "datetime", January)
+    for text in ("20 Dec", "December 20 14:30", "20/12", "15 Jan"):
+        with pytest.raises(ValueError, match="last year or later this year"):
+            parse_when(text)
+    assert parse_when("14 Jan") == parse_when("14/1") == datetime(2027, 1, 14)
+    assert parse_when("20 Dec 2027") == parse_when("20/12/27") == datetime(2027, 12, 20)
 
 
 def test_dots_put_the_day_first_and_what_is_shown_can_be_typed():
