@@ -48,6 +48,10 @@ def export_airport(
 def export_market(
     site: SiteOption,
     out: OutOption,
+    msmt17: Annotated[
+        bool,
+        Option("--msmt17", help="MSMT17's layout instead, for over 6 cameras or 1,501 people."),
+    ] = False,
     truth: TruthOption = None,
     cameras: CamerasOption = None,
     model_labels: ModelLabelsFlag = False,
@@ -57,7 +61,7 @@ def export_market(
 ) -> None:
     """Write the crops and labels in Market-1501's layout, for torchreid and fast-reid."""
     options = {"cameras": cameras or (), "model_labels": model_labels, "blur_heads": blur_heads}
-    _export("market", site, out, truth, as_json, seed=seed, **options)
+    _export("msmt17" if msmt17 else "market", site, out, truth, as_json, seed=seed, **options)
 
 
 def _export(

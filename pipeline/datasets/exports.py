@@ -14,6 +14,7 @@ from pipeline.datasets.images import FALSE_DETECTION, PAIRED, list_images
 from pipeline.datasets.layout import Layout
 from pipeline.datasets.manifest import write_manifest
 from pipeline.datasets.market import FOLDERS, check_place, market_layout
+from pipeline.datasets.msmt17 import msmt17_layout, write_msmt17_lists
 from pipeline.datasets.pictures import render
 from pipeline.datasets.statistics import Statistics, measure
 from pipeline.people.linker import link_remaining
@@ -45,10 +46,10 @@ def export_airport(
 
 
 def export_market(
-    site: str | os.PathLike[str], out: str | os.PathLike[str], **options: Any
+    site: str | os.PathLike[str], out: str | os.PathLike[str], msmt17: bool = False, **options: Any
 ) -> Exported:
-    """Write a site's crops in the layout of Market-1501. See `export_dataset`."""
-    return export_dataset(site, out, "market", **options)
+    """Write a site's crops in the layout of Market-1501, or of MSMT17. See `export_dataset`."""
+    return export_dataset(site, out, "msmt17" if msmt17 else "market", **options)
 
 
 def export_dataset(
@@ -98,6 +99,9 @@ def export_dataset(
         if layout_name == "airport":
             layout = airport_layout(images, probe_camera, seed)
             write_lists(draft, layout, seed)
+        elif layout_name == "msmt17":
+            layout = msmt17_layout(images, seed)
+            write_msmt17_lists(draft, layout)
         else:
             layout = market_layout(images, seed)
             check_place(folder)

@@ -12,8 +12,9 @@ from filelock import FileLock, Timeout
 from pipeline.datasets.airport import LISTS, PARTITION
 from pipeline.datasets.card import CARD, DESCRIPTION, FORMAT
 from pipeline.datasets.manifest import MANIFEST, listed_files
+from pipeline.datasets.msmt17 import LISTS as MSMT17_LISTS
 
-_OWN_FILES = {*LISTS, PARTITION, CARD, DESCRIPTION, MANIFEST}
+_OWN_FILES = {*LISTS, *MSMT17_LISTS.values(), PARTITION, CARD, DESCRIPTION, MANIFEST}
 _LITTER = {".DS_Store", "Thumbs.db"}
 
 

@@ -9,6 +9,11 @@ from pipeline.datasets.images import PAIRED, Images
 
 ROLES = ("train", "probe", "gallery", "unused")
 TRAIN, PROBE, GALLERY, UNUSED = range(len(ROLES))
+QUERY_RULE = (
+    "Training uses {halved}. Each other paired person's best image in each camera is a query. "
+    "A query's own person in its own camera does not count. Unpaired people, unlabelled tracks "
+    "and false detections are distractors, numbered {distractor:04}."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +55,18 @@ def draw_training(images: Images, testable: np.ndarray, seed: int) -> tuple[np.n
     order = np.random.RandomState(seed).permutation(np.unique(units))
     order = order[np.argsort(~np.isin(order, units[np.isin(paired, testable)]), kind="stable")]
     return paired[np.isin(units, order[1::2])], halved
+
+
+def with_queries(
+    rows: np.ndarray, people: np.ndarray, roles: np.ndarray, named: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The first three, sorted, with a query for each `named` test person in each camera.
+
+    A query stays in the gallery too: it may be all that another camera's query has to find.
+    """
+    tested = np.flatnonzero(named & (roles == GALLERY))
+    tested = tested[np.argsort(-rows["quality"][tested], kind="stable")]
+    queries = tested[np.unique(np.c_[people, rows["camera"]][tested], axis=0, return_index=True)[1]]
+    chosen, roles = np.r_[np.arange(len(rows)), queries], np.r_[roles, [PROBE] * len(queries)]
+    order = np.lexsort((rows["camera"][chosen], people[chosen], roles))
+    return rows[chosen[order]], people[chosen[order]], roles[order]

@@ -7,7 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.datasets.images import PAIRED, Images
-from pipeline.datasets.layout import GALLERY, PROBE, TRAIN, Layout, draw_training
+from pipeline.datasets.layout import (
+    GALLERY,
+    PROBE,
+    QUERY_RULE,
+    TRAIN,
+    Layout,
+    draw_training,
+    with_queries,
+)
 
 log = logging.getLogger(__name__)
 
@@ -28,8 +36,8 @@ def check_place(folder: Path) -> None:
 def market_layout(images: Images, seed: int) -> Layout:
     if len(images.cameras) > MAX_CAMERAS:
         raise ValueError(
-            f"The loaders of torchreid and fast-reid take up to {MAX_CAMERAS} cameras, not "
-            f"{len(images.cameras)}. Choose some with --camera, or use `retrace export airport`."
+            f"Market-1501's loaders take up to {MAX_CAMERAS} cameras, not "
+            f"{len(images.cameras)}. Give --msmt17, which has no limit, or choose with --camera."
         )
     rows = images.rows
     paired = np.unique(rows["identity"][rows["kind"] == PAIRED])
@@ -37,29 +45,20 @@ def market_layout(images: Images, seed: int) -> Layout:
     if len(paired) > MAX_PEOPLE:
         log.warning(
             f"The loaders of this layout take up to {MAX_PEOPLE} people, so "
-            f"{len(paired) - MAX_PEOPLE} of the {len(paired)} are exported as distractors."
+            f"{len(paired) - MAX_PEOPLE} of the {len(paired)} are exported as distractors. "
+            "To keep them all, give --msmt17."
         )
         paired = np.sort(np.random.RandomState(seed).permutation(paired)[:MAX_PEOPLE])
     named = np.isin(rows["identity"], paired)
     people = np.where(named, np.searchsorted(paired, rows["identity"]) + 1, DISTRACTOR)
     roles = np.where(named & np.isin(rows["identity"], trained), TRAIN, GALLERY)
 
-    # A query stays in the gallery too: it may be all that another camera's query has to find.
-    tested = np.flatnonzero(named & (roles == GALLERY))
-    tested = tested[np.argsort(-rows["quality"][tested], kind="stable")]
-    queries = tested[np.unique(np.c_[people, rows["camera"]][tested], axis=0, return_index=True)[1]]
-    chosen, roles = np.r_[np.arange(len(rows)), queries], np.r_[roles, [PROBE] * len(queries)]
-    order = np.lexsort((rows["camera"][chosen], people[chosen], roles))
-    rows, people, roles = rows[chosen[order]], people[chosen[order]], roles[order]
+    rows, people, roles = with_queries(rows, people, roles, named)
 
     def path(at: int) -> str:
         row = rows[at]
         name = f"{people[at]:04}_c{row['camera'] + 1}s{row['clip']}_{row['frame']:06}_{at + 1:02}"
         return f"{FOLDERS[roles[at]]}/{name}.jpg"
 
-    protocol = (
-        f"Training uses {halved}. Each other paired person's best image in each camera is a query. "
-        "A query's own person in its own camera does not count. Unpaired people, unlabelled tracks "
-        "and false detections are distractors, numbered 0000."
-    )
+    protocol = QUERY_RULE.format(halved=halved, distractor=DISTRACTOR)
     return Layout("market", rows, people, roles, np.arange(len(images.cameras)) + 1, path, protocol)

@@ -208,6 +208,24 @@ def test_the_market_layout_keeps_within_its_loaders_limits(stage, tmp_path, monk
     assert "1 of the 3 are exported as distractors" in caplog.text
 
 
+def test_the_msmt17_layout_takes_any_number_of_cameras(stage, tmp_path):
+    script = [(f"c{n:02}", 8 * n + 2 * at, at + 1) for n in range(11) for at in range(4)]
+    made, out = stage([*script, ("c10", 95, None)]), tmp_path / "out"
+    for _ in range(2):  # the second replaces the first
+        export_market(made.site, out, msmt17=True, truth=made.truth)
+
+    def labels(name, folder):
+        """As both loaders read a list."""
+        lines = [line.split(" ") for line in (out / f"list_{name}.txt").read_text().splitlines()]
+        assert all((out / folder / path).is_file() for path, _ in lines)
+        return [(int(person), int(path.split("_")[2])) for path, person in lines]
+
+    cameras, sought = range(1, 12), labels("query", "test")
+    assert set(labels("train", "train")) == {(person, n) for person in (0, 1) for n in cameras}
+    assert sought == [(person, n) for person in (2, 3) for n in cameras]
+    assert set(labels("gallery", "test")) == {*sought, (4, 11)} and not labels("val", "train")
+
+
 def test_the_benchmark_runs_the_ablations(stage, tmp_path):
     gate = [("gate", 10 * person, person, person) for person in range(1, 5)]
     hall = [("hall", 50 + 10 * person + gap, person) for person in range(1, 5) for gap in (0, 5)]
