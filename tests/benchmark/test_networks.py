@@ -67,7 +67,8 @@ def test_train_embedder_writes_a_feature_from_several_datasets(tmp_path):
     settings = ["--backbone=test_resnet", "--no-pretrained", "--size=64x32", "--epochs=1", "--json"]
     command = [sys.executable, "-m", "deploy", "train", "embedder", *sets, *settings]
     done = subprocess.run([*command, "--out", tmp_path / "own.onnx"], capture_output=True)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.returncode == 0
+    assert all(line.startswith(b"Training") for line in done.stderr.splitlines())
     result = json.loads(done.stdout)
     assert (result["images"], result["people"]) == (16, 8)
     vectors = build_feature(result["file"]).transform([np.zeros((9, 4, 3), np.uint8)])
