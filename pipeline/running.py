@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 import detection
 from pipeline.camera import warm_up
@@ -91,6 +92,7 @@ def run(
         gallery = stack.enter_context(_sole_writer(opened, matcher, progress))
         stopping = stack.enter_context(stopping_on_signals(stop))
         service = Service(opened, gallery, extents, listen, on_event, stack)
+        stack.enter_context(threadpool_limits(1))  # idle BLAS threads spin on the workers' cores
         failures = service.see_through(workers, cluster, progress, stopping)
         result = service.tally.result(gallery, time.perf_counter() - started)
     if failures:
