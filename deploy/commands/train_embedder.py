@@ -33,6 +33,10 @@ def train_embedder(
     epochs: Annotated[int | None, Option(min=1, show_default=OWN)] = None,
     batch: Annotated[int | None, Option(min=8, help="Crops a step.", show_default=OWN)] = None,
     learning_rate: Annotated[float | None, Option(show_default=OWN)] = None,
+    augmentation: Annotated[
+        float | None,
+        Option(min=0, max=2, help="How much boxes and light are varied.", show_default=OWN),
+    ] = None,
     pretrained: Annotated[
         bool | None, Option(help="Start from the backbone's published weights.", show_default=OWN)
     ] = None,
@@ -62,6 +66,7 @@ def train_embedder(
         epochs=epochs,
         batch=batch,
         learning_rate=learning_rate,
+        augmentation=augmentation,
         pretrained=pretrained,
         seed=seed,
     )

@@ -61,18 +61,18 @@ class Recipe:
             raise ValueError(f"learning_rate={self.learning_rate} must lie between 0 and 1.")
 
 
-_GENERAL: dict[str, Any] = {
-    "parts": 3,
-    "loss": "softmax+triplet",
-    "augmentation": 1.0,
-    "batch": 256,
-}
-_EMBEDDER: dict[str, Any] = {"instance_norm": 2, "dimensions": 256, "learning_rate": 6e-4}
-_TEACHER: dict[str, Any] = {"learning_rate": 1e-4}
+_GENERAL: dict[str, Any] = {"parts": 3, "loss": "softmax+triplet", "augmentation": 0.7}
 
 RECIPES = {
-    "embedder": Recipe("resnet18.tv_in1k", (128, 64), **(_EMBEDDER | _GENERAL)),
-    "teacher": Recipe("vit_small_patch14_dinov2.lvd142m", (224, 112), **(_TEACHER | _GENERAL)),
+    "embedder": Recipe(
+        "resnet18.tv_in1k",
+        (128, 64),
+        instance_norm=2,
+        dimensions=256,
+        learning_rate=4e-4,
+        **_GENERAL,
+    ),
+    "teacher": Recipe("vit_small_patch14_dinov2.lvd142m", (224, 112), **_GENERAL),
     "ide-caffenet": Recipe("alexnet", (227, 227)),
     "ide-vggnet": Recipe("vgg16.tv_in1k", (224, 224), learning_rate=5e-5),
     "ide-resnet": Recipe("resnet50.a1_in1k", (224, 224), learning_rate=5e-4),
