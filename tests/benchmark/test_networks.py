@@ -73,3 +73,8 @@ def test_train_embedder_writes_a_feature_from_several_datasets(tmp_path):
     assert (result["images"], result["people"]) == (16, 8)
     vectors = build_feature(result["file"]).transform([np.zeros((9, 4, 3), np.uint8)])
     assert vectors.shape == (1, 256)
+
+
+def test_the_embedder_keeps_its_recorded_score_on_a_site_that_it_never_saw(shared_data):
+    (result,) = run_benchmark("viper", shared_data, "embedder", "l2", jobs=1).results
+    assert result.rank1 > 34.5 - 1  # another processor rounds differently

@@ -14,7 +14,7 @@ from pipeline.people.training import train_site_matcher
 from reid import Matcher
 
 CAMERAS = ("cam3", "cam4")
-RECORDED_RANK1 = 84.7
+RECORDED_RANK1 = 88.9
 SLACK = 4  # three probes, since another processor rounds differently
 
 
