@@ -18,6 +18,7 @@ STRENGTHS = (10.0, 30.0, 100.0, 300.0)
 FOLDS = 3
 LEAST_PEOPLE = 2 * FOLDS
 LEAST_STRANGERS = 30  # with fewer pairs known to differ, those that were not linked stand in
+LEAST_MATCHES = 10  # fewer pairs prove nothing, and would favour the metric that linked them
 MOST_BITS = 30
 LEAST_GAIN = 0.25  # bits; less is within the noise of the trial
 
@@ -27,7 +28,7 @@ Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 @dataclass(frozen=True)
 class Evidence:
-    """Mean bits for the two halves of a track, and for two tracks of one person (0 if none)."""
+    """Mean bits for the two halves of a track, and for two tracks of one person (0 if few)."""
 
     within_tracks: float
     between_tracks: float
@@ -55,6 +56,7 @@ class SiteTrials:
             )
         same = self._people[:, None] == self._people
         self._matches = np.triu(same, 1)
+        self._matches &= self._matches.sum() >= LEAST_MATCHES
         self._strangers = np.triu(different & ~same)
         if self._strangers.sum() < LEAST_STRANGERS:
             self._strangers = np.triu(~same)

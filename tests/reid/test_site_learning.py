@@ -46,6 +46,13 @@ def test_a_gain_within_tracks_does_not_make_up_for_a_loss_between_them():
     assert Evidence(6, 0).beats(Evidence(5, 0))
 
 
+def test_one_linked_pair_of_tracks_is_no_evidence():
+    sets, different = tracks(40, pose=5, seed=0), np.ones((40, 40), bool)
+    one, many = np.arange(40).clip(1), np.arange(40) // 2
+    assert SiteTrials(one, different).evidence(sets, cosine).between_tracks == 0
+    assert SiteTrials(many, different).evidence(sets, cosine).between_tracks > 0
+
+
 def test_too_few_people_are_refused():
     with pytest.raises(ValueError, match="Only 3 people"):
         everyone_differs(3)

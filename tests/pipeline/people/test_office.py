@@ -47,12 +47,14 @@ def test_search_finds_them_in_the_other_camera(office, truth):
 
 def test_a_matcher_from_the_footage_alone_beats_its_plain_feature(copy, truth):
     copy.use_matcher(Matcher("lomo"))
-    plain = evaluate(copy, truth).search.map
+    plain = evaluate(copy, truth).search
     result = CliRunner().invoke(app, ["train", "matcher", "--site", str(copy.folder), "--json"])
     trained = json.loads(result.stdout)
     assert (trained["feature"], trained["metric"], trained["learned"]) == ("lomo", "wccn", True)
     assert Matcher.load(copy.matcher_file).fingerprint == trained["fingerprint"]
-    assert evaluate(copy, truth).search.map > plain + 2
+    learned = evaluate(copy, truth).search
+    assert learned.rank1 > plain.rank1 + 2
+    assert learned.map > plain.map
 
 
 def test_training_to_a_file_uses_labels_and_leaves_the_site_alone(copy, tmp_path):
