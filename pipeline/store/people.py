@@ -103,14 +103,17 @@ def names(gallery: GalleryReader, people: Iterable[int | None]) -> dict[int, tup
 
 
 def new_person(gallery: GalleryReader) -> int:
-    return gallery.database.execute("UPDATE last_person SET id = id + 1 RETURNING id").fetchall()[
-        0
-    ][0]
+    query = "UPDATE last_person SET id = id + 1 RETURNING id"
+    return gallery.database.execute(query).fetchall()[0][0]
 
 
 def set_people(gallery: GalleryReader, people: Mapping[int, int | None]) -> None:
+    """Give tracks to people. Whoever is then without tracks loses their name."""
     gallery.database.executemany(
         "UPDATE tracks SET person = ?2 WHERE id = ?1 AND person IS NOT ?2", people.items()
+    )
+    gallery.database.execute(
+        "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM tracks WHERE person = names.person)"
     )
 
 
@@ -128,13 +131,13 @@ class Edit:
         self._record(tracks, "pinned")
 
     def move(self, people: Mapping[int, int | None]) -> None:
-        """Give tracks to other people. Whoever is left without tracks loses their name."""
+        """`set_people`, so that the tracks and any lost names can be put back."""
         before = people_of(self.gallery, people)
         self._record((track for track in people if people[track] != before[track]), "changed")
+        named = names(self.gallery, before.values())
         set_people(self.gallery, people)
-        for person in names(self.gallery, before.values()):
-            if not self._run("SELECT 1 FROM tracks WHERE person = ?", (person,)).fetchone():
-                self.name(person, *UNNAMED)
+        for person in named.keys() - names(self.gallery, named).keys():
+            self._record_name(person, *named[person])
 
     def mark_false(self, track: int) -> None:
         self._record([track], "changed")
@@ -142,10 +145,12 @@ class Edit:
         self._run("UPDATE tracks SET marked_false = 1 WHERE id = ?", (track,))
 
     def name(self, person: int, name: str, note: str) -> None:
-        before = names(self.gallery, [person]).get(person, UNNAMED)
-        query = "INSERT OR IGNORE INTO edited_names VALUES (?, ?, ?, ?)"
-        self._run(query, (self.id, person, *before))
+        self._record_name(person, *names(self.gallery, [person]).get(person, UNNAMED))
         _set_name(self.gallery, person, name, note)
+
+    def _record_name(self, person: int, name: str, note: str) -> None:
+        query = "INSERT OR IGNORE INTO edited_names VALUES (?, ?, ?, ?)"
+        self._run(query, (self.id, person, name, note))
 
     def _record(self, tracks: Iterable[int], flag: str) -> None:
         listed = as_list(tracks)

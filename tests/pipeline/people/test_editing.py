@@ -18,6 +18,7 @@ from pipeline.people import (
     undo,
 )
 from pipeline.store import NotFound
+from pipeline.store.people import set_people
 
 
 @pytest.fixture
@@ -194,6 +195,27 @@ def test_forgetting_a_person_erases_every_name_they_had(four):
     stored = b"".join(file.read_bytes() for file in four.site.folder.iterdir() if file.is_file())
     assert b"Quixote" not in stored
     assert b"Zanzibar" not in stored
+
+
+def test_a_name_goes_when_an_undo_leaves_its_person_without_tracks(four):
+    rename_person(four.site, four.person_of(1), "Ann")
+    merge = EDITS["merge"](four)
+    with four.site.writing() as gallery:
+        gallery.delete_tracks([1, 2, 3])
+    undo(four.site, merge)
+    assert list_people(four.site, name="") == []
+
+
+def test_a_name_goes_when_the_linker_leaves_its_person_without_tracks(four):
+    split_person(four.site, four.person_of(1), [3])
+    rename_person(four.site, named := four.person_of(3), "Ann")
+    four.see((0, "a", 300, 305))
+    with four.site.writing() as gallery, gallery.transaction():
+        set_people(gallery, {13: named})
+        gallery.delete_tracks([3])  # as when the tracks that were named expire
+    link_people(four.site)
+    assert four.person_of(13) == four.person_of(1)
+    assert list_people(four.site, name="") == []
 
 
 def test_edits_are_in_the_audit_log(four):
