@@ -44,6 +44,8 @@ class Associator:
         """Take in a piece, with the appearance vectors (n, d) of any crops taken during it."""
         known = self._open.get(piece.tracklet)
         if known is None:
+            if not len(piece.path):  # the end of one that was erased before a restart
+                return
             empty = Terminus(piece.path[:0], [])
             known = self._open[piece.tracklet] = _Tracklet(piece.tracklet, empty, empty)
         if known.track is None:

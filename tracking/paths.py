@@ -13,9 +13,9 @@ def fill_path(path: np.ndarray) -> np.ndarray:
 
     frames = np.arange(path[0, FRAME], path[-1, FRAME] + 1)
     filled = np.column_stack([np.interp(frames, path[:, FRAME], column) for column in path.T])
-    detected = path[path[:, SCORE] > 0]
     filled[:, FRAME] = frames
-    filled[:, SCORE] = np.interp(frames, detected[:, FRAME], detected[:, SCORE])
+    if len(detected := path[path[:, SCORE] > 0]):  # a part split from a track may have none
+        filled[:, SCORE] = np.interp(frames, detected[:, FRAME], detected[:, SCORE])
     if len(frames) > 1:
         sigma = SMOOTHING_SECONDS * (len(frames) - 1) / (path[-1, TIME] - path[0, TIME])
         reach = int(4 * sigma) + 1

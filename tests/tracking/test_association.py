@@ -71,3 +71,9 @@ def test_a_track_starts_at_once_if_nobody_is_missing():
 
 def test_the_delay_is_bounded_however_long_someone_stays():
     assert associate(walk(1.4, 25, 0, 10))[1] == 4
+
+
+def test_the_empty_last_piece_of_an_unknown_tracklet_is_ignored():
+    associator = Associator()
+    associator.add(TrackletPiece(1, np.empty((0, 7)), ended=True), np.empty((0, 64)))
+    assert associator.decide(math.inf) == {}

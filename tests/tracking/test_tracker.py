@@ -160,3 +160,8 @@ def test_filling_a_path_keeps_straight_motion_exact():
     )
     assert fill_path(path) == pytest.approx(expected)
     assert fill_path(path[:1]) == pytest.approx(path[:1])
+
+
+def test_a_path_of_only_carried_boxes_is_filled():
+    path = np.array([[frame, frame / 10, 5 * frame, 20, 40, 100, 0] for frame in (1, 2, 3)])
+    assert fill_path(path[::2]) == pytest.approx(path)
