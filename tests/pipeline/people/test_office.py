@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from deploy.cli import app
 from pipeline import Site, export_mot, read_mot, run
 from pipeline.evaluation import evaluate
-from pipeline.people import label_pair, list_people
+from pipeline.people import label_pair, link_people, list_people
 from pipeline.people.training import train_site_matcher
 from reid import Matcher
 
@@ -47,6 +47,7 @@ def test_search_finds_them_in_the_other_camera(office, truth):
 
 def test_a_matcher_from_the_footage_alone_beats_its_plain_feature(copy, truth):
     copy.use_matcher(Matcher("lomo"))
+    link_people(copy)  # or it would learn from the links that the embedder made
     plain = evaluate(copy, truth).search
     result = CliRunner().invoke(app, ["train", "matcher", "--site", str(copy.folder), "--json"])
     trained = json.loads(result.stdout)
