@@ -5,17 +5,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from pipeline.accounts import Accounts
-    from pipeline.clips import sample_clips
-    from pipeline.contact_sheet import save_matches, save_tracks
     from pipeline.datasets import export_airport, export_market
     from pipeline.demo import run_demo
-    from pipeline.detecting import detect_video
     from pipeline.evaluation import evaluate
-    from pipeline.exporting import export_mot
     from pipeline.forgetting import forget
     from pipeline.health import CameraHealth, camera_health
     from pipeline.keys import make_key, revoke_key
-    from pipeline.mot import read_mot, write_mot
+    from pipeline.mot.exporting import export_mot
+    from pipeline.mot.text import read_mot, write_mot
     from pipeline.people import (
         Person,
         link_people,
@@ -27,41 +24,44 @@ if TYPE_CHECKING:
         undo,
     )
     from pipeline.people.training import train_site_matcher
-    from pipeline.photos import find_people
-    from pipeline.recordings import Recording
     from pipeline.relay.running import run_worker
-    from pipeline.rendering import render_tracks
-    from pipeline.running import RunResult, run
-    from pipeline.searching import Match, Searcher, search
+    from pipeline.runs.clips import sample_clips
+    from pipeline.runs.recordings import Recording
+    from pipeline.runs.running import RunResult, run
+    from pipeline.searching.contact_sheet import save_matches, save_tracks
+    from pipeline.searching.photos import find_people
+    from pipeline.searching.searcher import Match, Searcher, search
     from pipeline.settings import Settings
     from pipeline.sightings import export_sightings
     from pipeline.site import Site
+    from pipeline.standalone.detecting import detect_video
+    from pipeline.standalone.rendering import render_tracks
+    from pipeline.standalone.tracking import track_video
     from pipeline.store import Track
-    from pipeline.tracking_video import track_video
     from pipeline.watches import Event, Watch, add_watch, list_watches, remove_watch
 
 _HOMES = {
     "Accounts": "accounts",
     "CameraHealth": "health",
     "Event": "watches",
-    "Match": "searching",
+    "Match": "searching.searcher",
     "Person": "people",
-    "Recording": "recordings",
-    "RunResult": "running",
-    "Searcher": "searching",
+    "Recording": "runs.recordings",
+    "RunResult": "runs.running",
+    "Searcher": "searching.searcher",
     "Settings": "settings",
     "Site": "site",
     "Track": "store",
     "Watch": "watches",
     "add_watch": "watches",
     "camera_health": "health",
-    "detect_video": "detecting",
+    "detect_video": "standalone.detecting",
     "evaluate": "evaluation",
     "export_airport": "datasets",
     "export_market": "datasets",
-    "export_mot": "exporting",
+    "export_mot": "mot.exporting",
     "export_sightings": "sightings",
-    "find_people": "photos",
+    "find_people": "searching.photos",
     "forget": "forgetting",
     "link_people": "people",
     "list_people": "people",
@@ -69,23 +69,23 @@ _HOMES = {
     "make_key": "keys",
     "merge_people": "people",
     "person": "people",
-    "read_mot": "mot",
+    "read_mot": "mot.text",
     "remove_watch": "watches",
     "rename_person": "people",
-    "render_tracks": "rendering",
+    "render_tracks": "standalone.rendering",
     "revoke_key": "keys",
-    "run": "running",
+    "run": "runs.running",
     "run_demo": "demo",
     "run_worker": "relay.running",
-    "sample_clips": "clips",
-    "save_matches": "contact_sheet",
-    "save_tracks": "contact_sheet",
-    "search": "searching",
+    "sample_clips": "runs.clips",
+    "save_matches": "searching.contact_sheet",
+    "save_tracks": "searching.contact_sheet",
+    "search": "searching.searcher",
     "split_person": "people",
-    "track_video": "tracking_video",
+    "track_video": "standalone.tracking",
     "train_site_matcher": "people.training",
     "undo": "people",
-    "write_mot": "mot",
+    "write_mot": "mot.text",
 }
 __all__ = [*_HOMES]
 

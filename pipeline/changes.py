@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, msgpack
 
-from pipeline.control import NoHub, ask, full_name, subclass_named
+from pipeline.transport.control import NoHub, ask, full_name, subclass_named
 
 if TYPE_CHECKING:
     from pipeline.site import Site

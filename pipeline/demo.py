@@ -4,12 +4,12 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline.contact_sheet import save_matches
 from pipeline.evaluation import SearchScore, score_search, true_people
 from pipeline.people import Person, list_people
 from pipeline.progress import Progress, no_progress
-from pipeline.running import RunResult, run
-from pipeline.searching import Match, search
+from pipeline.runs.running import RunResult, run
+from pipeline.searching.contact_sheet import save_matches
+from pipeline.searching.searcher import Match, search
 from pipeline.simulator import simulate_site
 from pipeline.site import Site
 from pipeline.store import Track

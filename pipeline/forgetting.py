@@ -7,13 +7,13 @@ from datetime import datetime
 
 from pipeline import audit
 from pipeline.changes import Change, submit
-from pipeline.control import has_hub
-from pipeline.probes import tracks_named
+from pipeline.searching.probes import tracks_named
 from pipeline.settings import Settings
 from pipeline.site import Site
 from pipeline.store import WALL_CLOCK, GalleryWriter, wiping
 from pipeline.store.labels import LABELLED_TRACKS
 from pipeline.store.watches import WATCHED_TRACKS
+from pipeline.transport.control import has_hub
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from msgspec import msgpack
 
-from pipeline.control import NoHub, ask
-from pipeline.rendering import draw_box
-from pipeline.reports import Snapshot
 from pipeline.site import Site
+from pipeline.standalone.rendering import draw_box
+from pipeline.transport.control import NoHub, ask
+from pipeline.transport.reports import Snapshot
 
 JPEG_QUALITY = 80
 UNDECIDED_COLOUR = (220, 220, 220)

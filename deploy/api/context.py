@@ -9,7 +9,7 @@ from fastapi import Depends, Request
 from deploy.api.throttle import LoginThrottle
 from pipeline.accounts import Accounts
 from pipeline.labelling import Proposer
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.site import Site
 
 

@@ -14,7 +14,7 @@ from deploy.api.context import Served
 from deploy.api.shapes import Body, Cameras, Id, TrackOut, When, with_shown_tracks
 from pipeline.camera.crops import encode_crop
 from pipeline.clock_time import parse_when
-from pipeline.photos import find_people, person_crop
+from pipeline.searching.photos import find_people, person_crop
 from pipeline.video.images import decode_image
 
 router = APIRouter(tags=["Search"])

@@ -26,7 +26,7 @@ from deploy.api.guard import LOOPBACK_NAMES
 from deploy.terminal import notify
 from pipeline.accounts import Accounts, Role, link_path
 from pipeline.forgetting import forget_expired
-from pipeline.photos import find_people
+from pipeline.searching.photos import find_people
 from pipeline.settings.server import USUAL_PORT, ServerSettings
 from pipeline.site import Site
 from reid import Matcher

@@ -26,7 +26,7 @@ def evaluate(
 ) -> None:
     """Score a site's detection, tracking, linking and search against truth."""
     from pipeline import evaluation
-    from pipeline.truth import parse_truth
+    from pipeline.mot.truth import parse_truth
 
     with progress("Scoring") as advance:
         scores = evaluation.evaluate(site, parse_truth(truth), advance)
@@ -41,7 +41,7 @@ def evaluate(
 def label(site: SiteOption, truth: Annotated[list[str], TRUTH], as_json: JsonFlag = False) -> None:
     """Keep identities from truth files as the site's labels."""
     from pipeline.labelling import label_from_truth
-    from pipeline.truth import parse_truth
+    from pipeline.mot.truth import parse_truth
 
     labelled = label_from_truth(site, parse_truth(truth))
     if as_json:

@@ -68,7 +68,7 @@ def _export(
     layout: str, site: Path, out: Path, truth: list[str] | None, as_json: bool, **options: Any
 ) -> None:
     from pipeline.datasets.exports import export_dataset
-    from pipeline.truth import parse_truth
+    from pipeline.mot.truth import parse_truth
 
     files = parse_truth(truth or [])
     with progress("Exporting") as advance:

@@ -124,9 +124,9 @@ def search(
     if pick is not None and not image:
         raise ValueError("--pick chooses someone in a photo. Give one with --image FILE.")
     refuse_overwriting([sheet], [image])
-    from pipeline.contact_sheet import save_searches
-    from pipeline.photos import figures
-    from pipeline.searching import Searcher
+    from pipeline.searching.contact_sheet import save_searches
+    from pipeline.searching.photos import figures
+    from pipeline.searching.searcher import Searcher
 
     searcher, times = Searcher(site), (parse_when(since), parse_when(until, end=True))
     shown = figures(image, pick) if image else []

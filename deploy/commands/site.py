@@ -77,7 +77,7 @@ def run(
     import threading
 
     import pipeline
-    from pipeline.clips import DEFAULT_CLIP_SECONDS
+    from pipeline.runs.clips import DEFAULT_CLIP_SECONDS
     from reid import Matcher
 
     if clip_seconds is not None and not clips:

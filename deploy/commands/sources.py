@@ -7,7 +7,7 @@ import typer
 
 if TYPE_CHECKING:
     from pipeline import Recording
-    from pipeline.planning import Start
+    from pipeline.runs.planning import Start
 
 INTERRUPTED = 130  # the exit status after Ctrl-C, by custom
 

@@ -27,7 +27,7 @@ def status(
     import msgspec
 
     from pipeline.health import camera_health
-    from pipeline.metrics import metrics_text
+    from pipeline.health.prometheus import metrics_text
 
     if prometheus and as_json:
         raise ValueError("Choose one of --prometheus and --json.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from detection.boxes import iou
-from pipeline.mot_frames import rows_by_frame
+from pipeline.mot.frames import rows_by_frame
 from pipeline.site import Site
 from tracking.tracklets import BOX, FRAME, TIME
 

@@ -17,7 +17,7 @@ from deploy.measure.live_run import program, running, streaming_site
 from deploy.measure.rtsp_server import free_port
 from pipeline.accounts import Accounts
 from pipeline.health import camera_health
-from pipeline.monitor import WATCHED_FOR
+from pipeline.hub.monitor import WATCHED_FOR
 from pipeline.site import Site
 from pipeline.video import open_source
 from pipeline.watches import add_watch

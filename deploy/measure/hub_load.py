@@ -17,10 +17,10 @@ from deploy.measure.live_run import print_figures, running
 from deploy.measure.rtsp_server import free_port
 from deploy.terminal import JsonFlag
 from pipeline.camera import Camera
-from pipeline.messages import Batch
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.site import Site
 from pipeline.transport.line import local_line
+from pipeline.transport.messages import Batch
 from pipeline.transport.sender import Sender
 from pipeline.video import open_source
 from reid import Matcher

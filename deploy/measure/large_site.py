@@ -13,10 +13,10 @@ import numpy as np
 import typer
 
 from pipeline.camera.crops import encode_crop
-from pipeline.messages import pack_path, pack_vector
 from pipeline.site import Site
 from pipeline.store import GalleryWriter
 from pipeline.store.sums import PERIOD_SECONDS, period_of, shift
+from pipeline.transport.messages import pack_path, pack_vector
 
 DIMENSIONS = 256
 VISITS = 4  # tracks of each person, one after another

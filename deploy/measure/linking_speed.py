@@ -10,10 +10,10 @@ import typer
 
 from deploy.measure.large_site import SECONDS_APART, SECONDS_IN_VIEW, make_large_site
 from deploy.terminal import print_table
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
 from pipeline.people import Linker
 from pipeline.people.linker import REVISED
 from pipeline.site import Site
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector
 from reid import Matcher
 
 

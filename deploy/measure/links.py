@@ -7,8 +7,8 @@ import typer
 
 from deploy.terminal import print_table
 from pipeline.evaluation import true_people
+from pipeline.mot.truth import parse_truth
 from pipeline.site import Site
-from pipeline.truth import parse_truth
 
 
 def count_links(tracks: Collection[tuple[Hashable, Hashable]]) -> tuple[int, int, int]:

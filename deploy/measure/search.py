@@ -20,10 +20,10 @@ import typer
 from deploy.measure.large_site import make_large_site
 from deploy.terminal import say
 from pipeline.forgetting import forget
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.site import Site
 from pipeline.store import GalleryWriter
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector
 
 PROBES, TOP, TRACKS_AT_ONCE = 30, 10, 20_000
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.site import Site
 
 TARGET_SECONDS = 3.0

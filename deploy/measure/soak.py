@@ -21,7 +21,7 @@ from deploy.measure.live_run import print_figures, running, streaming_site, wait
 from deploy.measure.sightings import Sightings, delay_figures
 from deploy.terminal import JsonFlag, notify
 from pipeline.health import CameraHealth, camera_health
-from pipeline.mot import read_mot
+from pipeline.mot.text import read_mot
 from pipeline.site import Site
 from pipeline.video import open_source
 

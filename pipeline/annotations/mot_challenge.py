@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from detection.training import TrainingImage
-from pipeline.mot import read_mot
-from pipeline.mot_frames import rows_by_frame
+from pipeline.mot.frames import rows_by_frame
+from pipeline.mot.text import read_mot
 from pipeline.video import open_source
 from tracking.occlusion import visible_shares
 

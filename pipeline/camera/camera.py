@@ -11,8 +11,8 @@ from pipeline.camera.cadence import Cadence
 from pipeline.camera.scanner import AcfScanner, WholeFrameScanner
 from pipeline.camera.stages import CameraStages
 from pipeline.camera.view import View
-from pipeline.messages import Batch
 from pipeline.settings import Settings
+from pipeline.transport.messages import Batch
 from pipeline.video import Frame
 from reid import Matcher
 from tracking import TrackedBoxes

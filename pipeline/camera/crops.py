@@ -7,7 +7,7 @@ import numpy as np
 
 from detection.boxes import crop
 from detection.detections import check_rgb
-from pipeline.messages import Crop
+from pipeline.transport.messages import Crop
 from pipeline.video import Frame
 from tracking import TrackedBoxes
 from tracking.occlusion import visible_shares

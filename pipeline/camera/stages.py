@@ -8,8 +8,8 @@ from detection import Detections
 from pipeline.camera.cadence import Cadence
 from pipeline.camera.colours import colour_vectors
 from pipeline.camera.crops import CropPicker, decode_crop
-from pipeline.messages import Batch, Piece, pack_vector
 from pipeline.settings import TrackingSettings
+from pipeline.transport.messages import Batch, Piece, pack_vector
 from pipeline.video import Frame
 from reid import Matcher
 from tracking import TrackedBoxes, Tracker, TrackletRecorder

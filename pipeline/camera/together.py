@@ -9,7 +9,7 @@ from detection import Detector
 from detection.detections import BatchDetector
 from pipeline.camera.camera import Camera
 from pipeline.camera.scanner import WholeFrameScanner
-from pipeline.messages import Batch
+from pipeline.transport.messages import Batch
 from pipeline.video import Frame
 
 

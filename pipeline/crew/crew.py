@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from joblib import cpu_count
 
 from pipeline.crew.job import Ending, Job, Worker
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.transport.protocol import Claim
 
 log = logging.getLogger(__name__)

@@ -15,13 +15,13 @@ from typing import Any
 
 from msgspec import msgpack, structs
 
-from pipeline.briefing import unpack_briefing
 from pipeline.crew.job import Ending, Job
-from pipeline.messages import Batch
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.site import Site
+from pipeline.transport.briefing import unpack_briefing
 from pipeline.transport.line import Line, local_line
+from pipeline.transport.messages import Batch
 from pipeline.transport.protocol import Briefing
 from pipeline.transport.sender import Sender
 
@@ -153,7 +153,7 @@ def _read_files(name: str, job: Job, briefing: bytes) -> None:
     import cv2
     from distributed import Event, Queue
 
-    from pipeline.worker import file_batches, load_matcher
+    from pipeline.crew.worker import file_batches, load_matcher
 
     cv2.setNumThreads(1)
     stop, asked_to_stop = threading.Event(), Event(name)

@@ -4,7 +4,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.transport.protocol import Claim
 
 

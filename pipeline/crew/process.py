@@ -29,7 +29,7 @@ class WorkerProcess:
 
     def __init__(self, folder: str | os.PathLike[str], job: Job) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "pipeline.worker", os.fspath(folder)],
+            [sys.executable, "-P", "-m", "pipeline.crew.worker", os.fspath(folder)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},

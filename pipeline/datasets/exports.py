@@ -17,11 +17,11 @@ from pipeline.datasets.market import FOLDERS, check_place, market_layout
 from pipeline.datasets.msmt17 import msmt17_layout, write_msmt17_lists
 from pipeline.datasets.pictures import render
 from pipeline.datasets.statistics import Statistics, measure
+from pipeline.mot.truth import Truth, read_truth
 from pipeline.people.linker import link_remaining
 from pipeline.progress import Progress, no_progress
 from pipeline.site import Site
 from pipeline.store import GalleryReader, TrackFilter
-from pipeline.truth import Truth, read_truth
 
 
 @dataclass(frozen=True)

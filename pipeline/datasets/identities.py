@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import count
 
+from pipeline.mot.truth import NOBODY, UNCLEAR, TrackTruth
 from pipeline.store import GalleryReader
 from pipeline.store.labels import Labels, read_labels
-from pipeline.truth import NOBODY, UNCLEAR, TrackTruth
 
 SOURCES = ("none", "user", "truth", "model")
 FALSE, UNLABELLED, LEFT_OUT = -1, -2, -3

@@ -7,10 +7,10 @@ from itertools import count
 import numpy as np
 
 from pipeline.datasets.identities import FALSE, LEFT_OUT, SOURCES, UNLABELLED, Identities
-from pipeline.exporting import frames_before
+from pipeline.mot.exporting import frames_before
+from pipeline.mot.truth import match_tracks
 from pipeline.store import GalleryReader
 from pipeline.store.footage import Footage, crop_places, read_footage, track_states
-from pipeline.truth import match_tracks
 from tracking.tracklets import BOX, FRAME
 
 KINDS = ("paired", "unpaired", "unlabelled", "false")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.evaluation.frames import ComparedFrame
-from pipeline.truth import MATCH_IOU
+from pipeline.mot.truth import MATCH_IOU
 
 FALSE_PER_FRAME = np.logspace(-2, 0, 9)
 

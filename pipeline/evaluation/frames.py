@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from detection.boxes import iou
-from pipeline.mot_frames import rows_by_frame
-from pipeline.truth import MATCH_IOU
+from pipeline.mot.frames import rows_by_frame
+from pipeline.mot.truth import MATCH_IOU
 from tracking.assignment import assign
 
 

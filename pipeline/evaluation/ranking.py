@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.clips import stretches
+from pipeline.mot.truth import NOBODY
+from pipeline.runs.clips import stretches
 from pipeline.store import GalleryReader, Track
 from pipeline.store.footage import Footage
-from pipeline.truth import NOBODY
 from reid import Matcher
 from reid.persistence import Persistence, rank_persistence
 from reid.scores import Scores, score

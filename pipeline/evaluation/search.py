@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pipeline.searching import Searcher
+from pipeline.mot.truth import Truth, match_tracks, read_truth
+from pipeline.searching.searcher import Searcher
 from pipeline.site import Site
-from pipeline.truth import Truth, match_tracks, read_truth
 
 
 @dataclass(frozen=True)

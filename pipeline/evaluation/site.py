@@ -16,14 +16,14 @@ from pipeline.evaluation.tracking import (
     has_trackeval,
     score_tracking,
 )
-from pipeline.exporting import camera_rows
+from pipeline.mot.exporting import camera_rows
+from pipeline.mot.truth import TrackTruth, Truth, match_tracks, processed_frames, read_truth
 from pipeline.people.linker import link_remaining
 from pipeline.progress import Progress, no_progress
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.site import Site
 from pipeline.store import TrackFilter
 from pipeline.store.footage import read_footage, tracks_with_crops
-from pipeline.truth import TrackTruth, Truth, match_tracks, processed_frames, read_truth
 
 log = logging.getLogger(__name__)
 

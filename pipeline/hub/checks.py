@@ -5,7 +5,7 @@ import io
 import numpy as np
 from PIL import Image
 
-from pipeline.messages import Batch, Crop, Piece, unpack_path, unpack_vectors
+from pipeline.transport.messages import Batch, Crop, Piece, unpack_path, unpack_vectors
 from pipeline.transport.protocol import MAX_PROBLEMS
 from tracking.tracklets import BOX, FRAME, PATH_COLUMNS, TIME
 

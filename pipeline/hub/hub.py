@@ -11,9 +11,8 @@ import numpy as np
 from pipeline.hub.checks import check_batch, check_jpegs
 from pipeline.hub.seam import OVERLAP_SECONDS
 from pipeline.hub.stream import Stream
-from pipeline.messages import Batch
 from pipeline.people import Linker
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.store import GalleryWriter, Stored
 from pipeline.store.streams import (
@@ -23,6 +22,7 @@ from pipeline.store.streams import (
     stream_of,
     unsettled_streams,
 )
+from pipeline.transport.messages import Batch
 from pipeline.transport.protocol import Claim, Delivery
 from pipeline.watches import Event, Watcher
 from reid import Matcher

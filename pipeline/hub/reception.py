@@ -8,8 +8,8 @@ from msgspec import Raw, msgpack
 from msgspec.structs import replace
 
 from pipeline.hub.hub import Hub, not_allowed
-from pipeline.monitor import Monitor
-from pipeline.recordings import Recording
+from pipeline.hub.monitor import Monitor
+from pipeline.runs.recordings import Recording
 from pipeline.transport.inlet import Inlet, Peer
 from pipeline.transport.protocol import (
     Briefing,

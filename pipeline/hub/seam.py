@@ -8,7 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from detection.boxes import iou
-from pipeline.messages import Piece, unpack_path
+from pipeline.transport.messages import Piece, unpack_path
 from tracking.tracklets import BOX, FRAME
 
 OVERLAP_SECONDS = 3.0

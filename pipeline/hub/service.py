@@ -12,28 +12,28 @@ from functools import partial
 import zmq
 from msgspec.structs import replace
 
-from pipeline.briefing import make_briefing
 from pipeline.changes import apply_change
-from pipeline.control import answering
 from pipeline.crew.crew import Crew, share_out
 from pipeline.crew.dask_worker import Cluster
 from pipeline.crew.job import Job, Worker
 from pipeline.crew.process import WorkerProcess
 from pipeline.forgetting import expire
 from pipeline.hub.hub import Hub
+from pipeline.hub.monitor import Monitor
 from pipeline.hub.reception import Reception
 from pipeline.keys import allowed_workers
-from pipeline.local_socket import socket_path
-from pipeline.messages import Batch
-from pipeline.monitor import Monitor
-from pipeline.planning import Extent
 from pipeline.progress import Progress, no_progress
-from pipeline.recordings import Recording
+from pipeline.runs.planning import Extent
+from pipeline.runs.recordings import Recording
+from pipeline.runs.tally import Tally
 from pipeline.site import Site
 from pipeline.store import GalleryWriter
 from pipeline.store.streams import StreamState
-from pipeline.tally import Tally
+from pipeline.transport.briefing import make_briefing
+from pipeline.transport.control import answering
 from pipeline.transport.inlet import local_inlet, remote_inlet
+from pipeline.transport.local_socket import socket_path
+from pipeline.transport.messages import Batch
 from pipeline.transport.protocol import Claim, new_stream
 from pipeline.watches import Event, Publisher
 from reid import Matcher

@@ -4,12 +4,12 @@ import time
 
 from msgspec.structs import replace
 
-from pipeline.associating import associate, build_associator
+from pipeline.hub.associating import associate, build_associator
 from pipeline.hub.seam import OVERLAP_SECONDS, Seam
-from pipeline.messages import Batch, Piece, pack_path, unpack_path
 from pipeline.settings import Settings
 from pipeline.store import GalleryWriter, Stored
 from pipeline.store.streams import StreamState, last_tracklets
+from pipeline.transport.messages import Batch, Piece, pack_path, unpack_path
 from tracking import TrackletPiece
 from tracking.tracklets import FRAME
 

@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass
 
+from pipeline.mot.truth import Truth, match_tracks, read_truth
 from pipeline.people import label_identity
 from pipeline.site import Site
-from pipeline.truth import Truth, match_tracks, read_truth
 
 
 @dataclass(frozen=True)

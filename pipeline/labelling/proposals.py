@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.labelling.candidates import BLOCK, PAIR, TRACK, find_pairs, list_tracks
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.store import GalleryReader, Track
 from pipeline.store.labels import Labels, read_labels
 from reid import Matcher

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 
 import av
 
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.settings import CameraSettings
 from pipeline.video.connection import Connection
 

@@ -10,9 +10,9 @@ from pipeline.live import load
 from pipeline.live.decoding import LiveDecoder
 from pipeline.live.feed import Arrival, Feed
 from pipeline.live.meter import Meter
-from pipeline.messages import Batch
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.settings import CameraSettings
+from pipeline.transport.messages import Batch
 from pipeline.video import Frame
 from pipeline.video.pixels import Size
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from queue import Empty
 
 from pipeline.camera import Camera, detect_together, warm_up
-from pipeline.cameras import view_of
 from pipeline.live.feed import Arrival, Feed, Inbox
 from pipeline.live.follower import Follower, Outlet
 from pipeline.live.reporter import Reporter
-from pipeline.recordings import Recording
+from pipeline.runs.cameras import view_of
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.video.connection import check_source
 from pipeline.video.pixels import Size

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from pipeline.live.load import LATE
-from pipeline.reports import CameraHealth
+from pipeline.transport.reports import CameraHealth
 
 WINDOW_SECONDS = 5
 

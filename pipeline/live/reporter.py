@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from msgspec import msgpack
 
-from pipeline.cameras import view_of
 from pipeline.live.follower import Follower, Outlet, Stretch
-from pipeline.reports import Report, Snapshot
+from pipeline.runs.cameras import view_of
 from pipeline.settings import Settings
+from pipeline.transport.reports import Report, Snapshot
 
 REPORT_EVERY = 0.5  # seconds
 ANSWER_LASTS = 2.0

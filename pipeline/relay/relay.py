@@ -11,14 +11,14 @@ from pathlib import Path
 import zmq
 from msgspec import msgpack
 
-from pipeline.briefing import unpack_briefing
 from pipeline.camera.crops import decode_crop
-from pipeline.drafts import remove_drafts
-from pipeline.messages import pack_vector
+from pipeline.runs.drafts import remove_drafts
 from pipeline.settings import Settings
 from pipeline.site import PRIVATE_FILE
+from pipeline.transport.briefing import unpack_briefing
 from pipeline.transport.inlet import Inlet, Peer
 from pipeline.transport.line import Line
+from pipeline.transport.messages import pack_vector
 from pipeline.transport.protocol import (
     Briefing,
     Claim,

@@ -16,15 +16,15 @@ from pipeline.crew.crew import Crew, share_out
 from pipeline.crew.job import Job, Worker
 from pipeline.crew.process import WorkerProcess
 from pipeline.keys import WorkerKey, read_key, tcp_address
-from pipeline.local_socket import socket_folder
-from pipeline.planning import Extent, Sources, Start, measure, plan
 from pipeline.progress import Progress, no_progress
-from pipeline.recordings import Recording
 from pipeline.relay.relay import Orders, Relay
+from pipeline.runs.planning import Extent, Sources, Start, measure, plan
+from pipeline.runs.recordings import Recording
+from pipeline.runs.stopping import stopping_on_signals
 from pipeline.settings import Settings, read_settings
-from pipeline.stopping import stopping_on_signals
 from pipeline.transport.inlet import local_inlet
 from pipeline.transport.line import open_line
+from pipeline.transport.local_socket import socket_folder
 from pipeline.transport.protocol import Claim, Footage, Offer, new_stream
 from pipeline.transport.spool import Spool, open_spool
 

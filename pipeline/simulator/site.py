@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline.mot import write_mot
+from pipeline.mot.text import write_mot
 from pipeline.simulator.outfits import varied_outfits
 from pipeline.simulator.scene import Lighting, Scene
 from pipeline.simulator.walker import WALKING_SPEED, Ground, Walker

@@ -6,8 +6,8 @@ import time
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from pipeline.messages import Piece, unpack_path
 from pipeline.store.summaries import follow_hiding, summarise_crops, summarise_path
+from pipeline.transport.messages import Piece, unpack_path
 from tracking.tracklets import TIME
 
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.messages import unpack_vectors
 from pipeline.store.schema import BLOCK_TRACKS
 from pipeline.store.track import WALL_CLOCK
+from pipeline.transport.messages import unpack_vectors
 from tracking.direction import DIRECTIONS
 
 ROW = np.dtype(

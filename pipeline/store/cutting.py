@@ -4,9 +4,9 @@ import sqlite3
 
 import numpy as np
 
-from pipeline.messages import pack_path, unpack_path
 from pipeline.store.summaries import summarise_crops, summarise_path, withdraw
 from pipeline.store.track import Track
+from pipeline.transport.messages import pack_path, unpack_path
 from tracking.tracklets import TIME
 
 

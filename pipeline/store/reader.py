@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pipeline.camera.crops import decode_crop
-from pipeline.messages import unpack_path, unpack_vectors
 from pipeline.store.sums import Means
 from pipeline.store.track import WALL_CLOCK, NotFound, Track, TrackFilter
+from pipeline.transport.messages import unpack_path, unpack_vectors
 from tracking.tracklets import FRAME
 
 # CROSS JOIN keeps SQLite walking the tracks in order of id, so that a page stops early.

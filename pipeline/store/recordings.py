@@ -3,7 +3,7 @@
 import math
 import sqlite3
 
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.store.track import WALL_CLOCK
 
 ROUNDING = 1e-6  # seconds

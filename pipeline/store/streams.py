@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct, msgpack
 
-from pipeline.messages import unpack_path, unpack_vectors
+from pipeline.transport.messages import unpack_path, unpack_vectors
 from tracking.tracklets import TIME
 
 TABLES = """

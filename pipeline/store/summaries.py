@@ -5,9 +5,9 @@ import sqlite3
 import numpy as np
 
 from pipeline.camera.crops import choose_varied
-from pipeline.messages import pack_vector, unpack_path, unpack_vectors
 from pipeline.store.schema import MISCOUNTED
 from pipeline.store.sums import period_of, shift
+from pipeline.transport.messages import pack_vector, unpack_path, unpack_vectors
 from tracking.direction import direction_of_travel
 from tracking.tracklets import BOX, TIME
 

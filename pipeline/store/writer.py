@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pipeline.camera.crops import decode_crop
-from pipeline.messages import Batch, pack_vector
 from pipeline.progress import Progress
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.store import cutting, wiping
 from pipeline.store.arrivals import Arrival, Stored
 from pipeline.store.blocks import save_blocks
@@ -19,6 +18,7 @@ from pipeline.store.reader import GalleryReader
 from pipeline.store.recordings import camera_named, find_stored, new_timeline, place_untimed
 from pipeline.store.summaries import follow_hiding, summarise_all, withdraw
 from pipeline.store.track import WALL_CLOCK
+from pipeline.transport.messages import Batch, pack_vector
 from reid import Matcher
 
 log = logging.getLogger(__name__)

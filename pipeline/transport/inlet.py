@@ -11,8 +11,8 @@ import zmq
 from msgspec import msgpack
 
 from pipeline.keys import AllowedWorker, AllowList, guarded_socket
-from pipeline.local_socket import short_name, socket_path
 from pipeline.transport.line import KEEP_ALIVE
+from pipeline.transport.local_socket import short_name, socket_path
 from pipeline.transport.protocol import MAX_MESSAGE_BYTES, Refusal, ToHub, ToWorker, printable
 
 log = logging.getLogger(__name__)

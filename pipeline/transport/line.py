@@ -12,7 +12,7 @@ import zmq
 from msgspec import msgpack
 from zmq.utils.monitor import recv_monitor_message
 
-from pipeline.local_socket import short_name, socket_path
+from pipeline.transport.local_socket import short_name, socket_path
 from pipeline.transport.protocol import MAX_BRIEFING_BYTES, Report, Request, ToWorker
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Raw, Struct
 
-from pipeline.messages import Batch
+from pipeline.transport.messages import Batch
 
 MAX_MESSAGE_BYTES = 64 << 20
 MAX_BRIEFING_BYTES = 1 << 30

@@ -6,9 +6,9 @@ from itertools import islice
 
 from msgspec import Raw, msgpack
 
-from pipeline.messages import Batch
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.transport.line import Line
+from pipeline.transport.messages import Batch
 from pipeline.transport.protocol import (
     MAX_MESSAGE_BYTES,
     PARCEL_BATCHES,

@@ -10,7 +10,7 @@ from pipeline import audit
 from pipeline.camera.crops import encode_crop
 from pipeline.changes import Change, submit
 from pipeline.people.editing import LONGEST_NAME, as_id
-from pipeline.photos import Image, probe_crop
+from pipeline.searching.photos import Image, probe_crop
 from pipeline.site import Site
 from pipeline.store import GalleryWriter, TrackFilter
 from pipeline.store.people import UNNAMED, names, tracks_of

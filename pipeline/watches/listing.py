@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from pipeline.searching import Match
+from pipeline.searching.searcher import Match
 from pipeline.site import Site
 from pipeline.store import GalleryReader
 from pipeline.store.people import people_of

@@ -8,9 +8,9 @@ from typing import Self
 import zmq
 
 from pipeline.keys import guarded_socket
-from pipeline.local_socket import short_name, socket_path
 from pipeline.settings import Settings
 from pipeline.site import Site
+from pipeline.transport.local_socket import short_name, socket_path
 from pipeline.watches.courier import Courier
 from pipeline.watches.events import Event
 from pipeline.watches.webhook import Webhook

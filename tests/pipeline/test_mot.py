@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pipeline.mot import read_mot, write_mot
+from pipeline.mot.text import read_mot, write_mot
 
 ROWS = np.array([[1, -1, 10.5, -20, 30, 40.25, 0.9], [2, 7, 1, 2, 3, 4, -0.5]])
 CLEAN = "1,-1,10.5,-20,30,40.25,0.9,-1,-1,-1\n2,7,1,2,3,4,-0.5,-1,-1,-1\n"

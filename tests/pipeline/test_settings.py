@@ -5,7 +5,7 @@ import pytest
 
 from pipeline import Recording, Settings, Site
 from pipeline.clock_time import format_time, parse_time
-from pipeline.recordings import check_names
+from pipeline.runs.recordings import check_names
 
 
 def test_the_template_shows_the_defaults_and_every_line_can_be_switched_on(tmp_path):

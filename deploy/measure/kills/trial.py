@@ -22,10 +22,10 @@ import psutil
 
 from deploy.measure.kills import truth
 from pipeline import Site, run
-from pipeline.briefing import make_briefing
 from pipeline.keys import make_key, read_key
 from pipeline.progress import Progress, no_progress
 from pipeline.relay.running import run_worker
+from pipeline.transport.briefing import make_briefing
 from pipeline.transport.line import local_line, open_line
 from reid import Matcher
 
@@ -73,7 +73,7 @@ class _Program:
     def __init__(self, call: Callable[..., object]) -> None:
         self._call = call
         self._context = multiprocessing.get_context("forkserver")
-        self._context.set_forkserver_preload([__name__, "pipeline.running"])
+        self._context.set_forkserver_preload([__name__, "pipeline.runs.running"])
         self.start()
 
     def start(self) -> None:

@@ -11,9 +11,9 @@ import numpy as np
 from detection.boxes import iou
 from pipeline import Recording
 from pipeline.camera.crops import encode_crop
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector, unpack_path
 from pipeline.simulator import Scene, Walker
 from pipeline.transport.line import Line
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector, unpack_path
 from pipeline.transport.sender import Sender
 from pipeline.video import VideoWriter
 from reid import Matcher

@@ -1,7 +1,7 @@
 import pytest
 
 from deploy.measure.soak import Sample, _frames
-from pipeline.reports import CameraHealth
+from pipeline.transport.reports import CameraHealth
 
 
 @pytest.mark.parametrize(("lasts", "dropped_percent"), [(1000, 0), (250, 75)])

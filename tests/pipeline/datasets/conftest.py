@@ -8,8 +8,8 @@ import pytest
 
 from pipeline import Recording, Site
 from pipeline.camera.crops import encode_crop
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
 from pipeline.people import link_people
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector
 from reid import Matcher
 
 FPS, SECONDS = 10, 100

@@ -8,7 +8,7 @@ from pipeline.evaluation import site as evaluating
 from pipeline.evaluation.detection import score_detection
 from pipeline.evaluation.frames import compare_frames
 from pipeline.evaluation.tracking import score_tracking
-from pipeline.truth import parse_truth
+from pipeline.mot.truth import parse_truth
 
 
 @pytest.mark.parametrize("seed", range(3))

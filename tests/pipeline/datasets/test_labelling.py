@@ -11,7 +11,7 @@ from pipeline.labelling import (
     split_track,
 )
 from pipeline.people import label_false_detection, label_pair, read_labels, undo
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.watches import add_watch
 
 TRUE = {1: 1, 2: 2, 3: 3, 4: 4, 6: 1, 7: 2, 8: 3, 9: 4, 10: 5}

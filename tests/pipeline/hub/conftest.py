@@ -11,9 +11,9 @@ import pytest
 from deploy.measure.kills.truth import write_video
 from pipeline import Site, run
 from pipeline.camera.crops import encode_crop
-from pipeline.control import has_hub
 from pipeline.keys import make_key
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
+from pipeline.transport.control import has_hub
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector
 from reid import Matcher
 
 

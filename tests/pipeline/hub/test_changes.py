@@ -6,8 +6,8 @@ import pytest
 
 from pipeline import run
 from pipeline.changes import Change, submit
-from pipeline.control import NoHub, ask
 from pipeline.store import NotFound
+from pipeline.transport.control import NoHub, ask
 
 
 class AddCamera(Change):

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from deploy.measure.kills.truth import Witness
 from pipeline import Settings, Site
-from pipeline.briefing import make_briefing, unpack_briefing
 from pipeline.keys import allowed_workers, make_key, read_key, revoke_key, tcp_address
 from pipeline.relay.running import run_worker
+from pipeline.transport.briefing import make_briefing, unpack_briefing
 from pipeline.transport.line import open_line
 from pipeline.transport.protocol import MAX_MESSAGE_BYTES, Parcel, ToWorker
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from deploy.measure.kills.truth import stored_boxes
 from pipeline import Recording, search
 from pipeline.hub.hub import Hub
-from pipeline.messages import pack_path, pack_vector, unpack_path
+from pipeline.transport.messages import pack_path, pack_vector, unpack_path
 from pipeline.transport.protocol import Connection, Delivery
 
 GATE = Connection("gate", "rtsp://gate", 1e9)

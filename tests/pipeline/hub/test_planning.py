@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from pipeline import Settings
-from pipeline.planning import plan
+from pipeline.runs.planning import plan
 
 NINE = datetime(2027, 1, 4, 9, tzinfo=UTC)
 

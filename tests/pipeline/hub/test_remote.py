@@ -12,9 +12,9 @@ from msgspec import msgpack
 
 from deploy.measure.kills.truth import Witness, score_visits
 from pipeline import run
-from pipeline.briefing import make_briefing
 from pipeline.keys import read_key, tcp_address
 from pipeline.relay.running import run_worker
+from pipeline.transport.briefing import make_briefing
 from pipeline.transport.line import local_line, open_line
 from pipeline.transport.protocol import Delivery, Footage, Offer
 from pipeline.transport.sender import fill_parcel

@@ -10,12 +10,12 @@ from msgspec import msgpack
 
 from deploy.measure.rtsp_server import RtspServer
 from detection import Detections
+from pipeline.hub.monitor import Monitor
 from pipeline.live import run_cameras
-from pipeline.monitor import Monitor
-from pipeline.recordings import Recording
-from pipeline.reports import Report
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.settings.vision import DetectionSettings
+from pipeline.transport.reports import Report
 
 
 def _until(condition, seconds=60):

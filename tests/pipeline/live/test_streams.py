@@ -14,9 +14,9 @@ from msgspec import msgpack
 
 from deploy.measure.rtsp_server import free_port
 from pipeline.live import feed, follower, load
-from pipeline.messages import unpack_path
-from pipeline.reports import Snapshot
 from pipeline.settings import CameraSettings
+from pipeline.transport.messages import unpack_path
+from pipeline.transport.reports import Snapshot
 from pipeline.video.connection import Connection
 from tracking.tracklets import BOX
 
@@ -238,6 +238,6 @@ def test_pictures_are_made_only_while_someone_asks(camera, follow, until, monkey
     assert cv2.imdecode(np.frombuffer(snapshot.jpeg, np.uint8), 1).shape == (360, 640, 3)
     assert list(snapshot.boxes.values()) == [pytest.approx((162, 45, 90, 270), abs=8)]
     assert {one.camera for report in worker.reports for one in report.snapshots} == {"gate"}
-    monkeypatch.setattr("pipeline.monitor.WATCHED_FOR", 0.1)
+    monkeypatch.setattr("pipeline.hub.monitor.WATCHED_FOR", 0.1)
     until(lambda: not worker.reports[-1].snapshots)
     assert ask() is None

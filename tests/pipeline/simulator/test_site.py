@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pipeline.mot import read_mot
+from pipeline.mot.text import read_mot
 from pipeline.simulator import simulate_site
 from pipeline.video import open_source
 

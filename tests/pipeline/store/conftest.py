@@ -6,7 +6,7 @@ import pytest
 
 from pipeline import Site
 from pipeline.camera.crops import encode_crop
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector
 from reid import Matcher
 
 NEW_YEAR = 1798761600  # 2027-01-01 00:00 UTC

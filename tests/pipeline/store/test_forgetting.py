@@ -11,10 +11,10 @@ import pytest
 from deploy.measure.large_site import make_large_site
 from pipeline import audit, forgetting, search
 from pipeline.forgetting import forget, forget_expired
-from pipeline.messages import Batch
 from pipeline.people import label_identity, label_pair, rename_person
 from pipeline.store import NotFound, wiping
 from pipeline.store.blocks import read_block
+from pipeline.transport.messages import Batch
 from pipeline.watches import add_watch, list_watches
 
 

@@ -9,11 +9,11 @@ import pytest
 from deploy.measure.large_site import make_large_site
 from pipeline import Recording, audit, search
 from pipeline.forgetting import forget
-from pipeline.messages import Batch
 from pipeline.people import label_false_detection, label_identity
-from pipeline.searching import Searcher
+from pipeline.searching.searcher import Searcher
 from pipeline.store import TrackFilter
 from pipeline.store.index import TrackIndex
+from pipeline.transport.messages import Batch
 from reid import Matcher
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pipeline import Recording
-from pipeline.messages import Batch, Piece
 from pipeline.store import NotFound, TrackFilter
+from pipeline.transport.messages import Batch, Piece
 
 
 def test_a_track_gathers_its_tracklets_and_ends_when_nothing_can_continue_it(stock, check_sums):
@@ -114,7 +114,7 @@ def test_a_kill_loses_only_what_was_not_acknowledged(stock, check_sums):
     writing = f"""
 import numpy as np
 from pipeline import Site
-from pipeline.messages import Batch, Crop, Piece
+from pipeline.transport.messages import Batch, Crop, Piece
 
 with Site({str(stock.site.folder)!r}).writing() as gallery:
     assert gallery.database.execute("PRAGMA synchronous").fetchone() == (2,)  # for power cuts

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.video import open_source
 from pipeline.video.address import is_live, redact, signed_url, webcam_device
 

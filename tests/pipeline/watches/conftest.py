@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pipeline.camera.crops import decode_crop, encode_crop
-from pipeline.messages import Batch, Crop, Piece, pack_path, pack_vector
 from pipeline.people import Linker
 from pipeline.site import Site
+from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vector
 from pipeline.watches import Watcher
 from reid import Matcher
 

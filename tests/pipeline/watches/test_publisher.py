@@ -10,10 +10,10 @@ import pytest
 import zmq
 
 from pipeline.keys import make_key, read_key
-from pipeline.local_socket import socket_folder
 from pipeline.settings import Settings
 from pipeline.site import Site
 from pipeline.store import Track
+from pipeline.transport.local_socket import socket_folder
 from pipeline.watches import Event, Publisher, courier, events_address, webhook
 
 

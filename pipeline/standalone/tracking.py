@@ -7,17 +7,17 @@ import numpy as np
 from joblib import cpu_count
 
 from detection import Detector
-from pipeline.associating import associate, build_associator
 from pipeline.camera import Camera
 from pipeline.camera.stages import CameraStages
-from pipeline.messages import unpack_path
-from pipeline.mot import read_mot
-from pipeline.mot_frames import track_rows
+from pipeline.hub.associating import associate, build_associator
+from pipeline.mot.frames import track_rows
+from pipeline.mot.text import read_mot
 from pipeline.progress import Progress, no_progress, watched
-from pipeline.recordings import Recording
-from pipeline.replay import replay
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.site import default_matcher
+from pipeline.standalone.replay import replay
+from pipeline.transport.messages import unpack_path
 from tracking.tracklets import FRAME
 
 

@@ -2,8 +2,8 @@
 
 import math
 
-from pipeline.messages import Batch
 from pipeline.settings import TrackingSettings
+from pipeline.transport.messages import Batch
 from tracking import Associator
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from pipeline import audit
 from pipeline.changes import Change, submit
 from pipeline.people import calibration
-from pipeline.photos import Image, probe_crop
-from pipeline.probes import describe_probe, tracks_named
+from pipeline.searching.photos import Image, probe_crop
+from pipeline.searching.probes import describe_probe, tracks_named
 from pipeline.site import Site
 from pipeline.store import GalleryReader, GalleryWriter, Time, Track, TrackFilter
 from pipeline.store.index import TrackIndex

@@ -14,12 +14,12 @@ import cv2
 import msgspec
 
 from pipeline.camera import Camera, batches_together
-from pipeline.cameras import view_of
 from pipeline.crew.job import Job
 from pipeline.crew.pulse import Pulse
-from pipeline.messages import Batch
+from pipeline.runs.cameras import view_of
 from pipeline.settings import Settings
 from pipeline.transport.line import local_line
+from pipeline.transport.messages import Batch
 from pipeline.transport.protocol import MAX_PROBLEMS, printable
 from pipeline.transport.sender import Sender
 from reid import Matcher

@@ -10,7 +10,7 @@ from joblib import cpu_count
 
 from detection import AcfDetector, Detections, Detector
 from pipeline.progress import Progress, no_progress, watched
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.video import Frame
 
 MAX_THREADS = 8

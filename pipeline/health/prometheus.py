@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest, start_http_ser
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from pipeline.reports import CameraHealth, State
+from pipeline.transport.reports import CameraHealth, State
 
 # The metric's name, then the field of CameraHealth and what it means.
 GAUGES = {

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from pipeline import audit
-from pipeline.mot import write_mot
-from pipeline.mot_frames import track_rows
+from pipeline.mot.frames import track_rows
+from pipeline.mot.text import write_mot
 from pipeline.people.linker import link_remaining
 from pipeline.site import Site
 from pipeline.store import GalleryReader

@@ -11,10 +11,10 @@ from typing import Self
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from pipeline.messages import Batch
-from pipeline.recordings import Recording
-from pipeline.reports import COUNTERS, CameraHealth, Report, Snapshot
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
+from pipeline.transport.messages import Batch
+from pipeline.transport.reports import COUNTERS, CameraHealth, Report, Snapshot
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +54,7 @@ class Monitor:
 
     def __enter__(self) -> Self:
         if port := self._settings.metrics.port:
-            from pipeline.metrics import serving_metrics
+            from pipeline.health.prometheus import serving_metrics
 
             host = self._settings.metrics.host
             self._stack.enter_context(serving_metrics(self.health, host, port))
@@ -96,7 +96,7 @@ class Monitor:
         return [_current(known) for _, known in sorted(self._known.copy().items())]
 
     def answer(self, question: bytes) -> bytes:
-        """For `pipeline.control.ask`: a camera's name gets its snapshot, and None the health."""
+        """For `control.ask`: a camera's name gets its snapshot, and None the health."""
         if (camera := msgpack.decode(question, type=str | None)) is None:
             return msgpack.encode(self.health())
         if (known := self._known.get(camera)) is None:

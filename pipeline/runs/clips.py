@@ -10,7 +10,7 @@ from datetime import datetime
 from functools import reduce
 from itertools import pairwise
 
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from pipeline import Site
-from pipeline.cameras import listed_recordings, view_of
+from pipeline.runs.cameras import listed_recordings, view_of
 
 
 def read(folder, text):

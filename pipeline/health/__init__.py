@@ -5,9 +5,9 @@ from contextlib import suppress
 
 from msgspec import msgpack
 
-from pipeline.control import NoHub, ask
-from pipeline.reports import CameraHealth
 from pipeline.site import Site
+from pipeline.transport.control import NoHub, ask
+from pipeline.transport.reports import CameraHealth
 from pipeline.video.address import is_live, redact
 
 __all__ = ["CameraHealth", "camera_health", "prometheus_text"]
@@ -26,7 +26,7 @@ def camera_health(site: str | os.PathLike[str]) -> list[CameraHealth]:
 
 def prometheus_text(site: str | os.PathLike[str]) -> str:
     """`camera_health` in Prometheus's text format."""
-    from pipeline.metrics import metrics_text
+    from pipeline.health.prometheus import metrics_text
 
     return metrics_text(camera_health(site))
 

@@ -4,12 +4,13 @@ import pytest
 from msgspec import msgpack
 from prometheus_client.parser import text_string_to_metric_families
 
-from pipeline import Recording, Settings, monitor
+from pipeline import Recording, Settings
+from pipeline.health.prometheus import metrics_text
+from pipeline.hub import monitor
+from pipeline.hub.monitor import Monitor
 from pipeline.live import meter
-from pipeline.messages import Batch
-from pipeline.metrics import metrics_text
-from pipeline.monitor import Monitor
-from pipeline.reports import CameraHealth, Report
+from pipeline.transport.messages import Batch
+from pipeline.transport.reports import CameraHealth, Report
 
 
 def report(worker="first", camera="gate", **health):

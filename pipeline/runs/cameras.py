@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pipeline.camera import View
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.video.pixels import Size
 

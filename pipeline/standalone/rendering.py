@@ -6,9 +6,9 @@ import os
 import cv2
 import numpy as np
 
-from pipeline.mot_frames import rows_by_frame
+from pipeline.mot.frames import rows_by_frame
 from pipeline.progress import Progress, no_progress
-from pipeline.recordings import Recording
+from pipeline.runs.recordings import Recording
 from pipeline.video import VideoWriter
 
 _GOLDEN_RATIO = 0.618034  # steps of it keep the hues of nearby ids far apart

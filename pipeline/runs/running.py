@@ -13,20 +13,20 @@ from threadpoolctl import threadpool_limits
 
 import detection
 from pipeline.camera import warm_up
-from pipeline.clips import DEFAULT_CLIP_SECONDS, sample_clips
-from pipeline.control import has_hub
 from pipeline.crew.dask_worker import joining_cluster
-from pipeline.drafts import remove_drafts
 from pipeline.hub.service import Service
 from pipeline.keys import tcp_address
-from pipeline.local_socket import socket_folder
-from pipeline.planning import Sources, Start, measure, plan
 from pipeline.progress import Progress, no_progress
+from pipeline.runs.clips import DEFAULT_CLIP_SECONDS, sample_clips
+from pipeline.runs.drafts import remove_drafts
+from pipeline.runs.planning import Sources, Start, measure, plan
+from pipeline.runs.stopping import stopping_on_signals
+from pipeline.runs.tally import RunResult
 from pipeline.settings import Settings
 from pipeline.site import SETTINGS_FILE, Site, SiteBusy
-from pipeline.stopping import stopping_on_signals
 from pipeline.store import GalleryWriter
-from pipeline.tally import RunResult
+from pipeline.transport.control import has_hub
+from pipeline.transport.local_socket import socket_folder
 from pipeline.watches import Event
 from reid import Matcher
 

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 
 from msgspec import Raw, Struct, msgpack
 
-from pipeline.local_socket import short_name, socket_path
+from pipeline.transport.local_socket import short_name, socket_path
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from detection.boxes import iou
-from pipeline.exporting import frames_before
-from pipeline.mot import read_mot
-from pipeline.mot_frames import rows_by_frame
+from pipeline.mot.exporting import frames_before
+from pipeline.mot.frames import rows_by_frame
+from pipeline.mot.text import read_mot
 from pipeline.store import GalleryReader, TrackFilter
 from pipeline.store.footage import Footage, read_footage
 from pipeline.store.track import WALL_CLOCK

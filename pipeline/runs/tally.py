@@ -3,10 +3,10 @@
 import logging
 from dataclasses import dataclass, field
 
-from pipeline.messages import Batch
-from pipeline.planning import Extent
+from pipeline.runs.planning import Extent
 from pipeline.store import GalleryReader
 from pipeline.store.streams import StreamState
+from pipeline.transport.messages import Batch
 from pipeline.transport.protocol import printable
 
 log = logging.getLogger(__name__)

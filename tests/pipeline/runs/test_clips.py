@@ -4,7 +4,7 @@ from itertools import pairwise
 import pytest
 
 from pipeline import Recording
-from pipeline.clips import sample_clips, with_start_times
+from pipeline.runs.clips import sample_clips, with_start_times
 
 
 @pytest.fixture(autouse=True)

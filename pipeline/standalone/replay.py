@@ -7,8 +7,8 @@ import numpy as np
 from detection import Detections
 from detection.boxes import share_in_frame
 from pipeline.camera.stages import CameraStages
-from pipeline.messages import Batch
-from pipeline.mot_frames import rows_by_frame
+from pipeline.mot.frames import rows_by_frame
+from pipeline.transport.messages import Batch
 from pipeline.video import Frame, Source
 
 # Scores on an unknown scale can start a track from this far along their range. Unlike a rank, that

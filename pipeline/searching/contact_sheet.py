@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from pipeline import audit
 from pipeline.clock_time import format_moment, format_time
-from pipeline.searching import Match
+from pipeline.searching.searcher import Match
 from pipeline.site import Site
 from pipeline.store import Track
 from pipeline.video import read_image

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from pipeline.cameras import listed_recordings
-from pipeline.clips import with_start_times
-from pipeline.recordings import Recording, check_names
+from pipeline.runs.cameras import listed_recordings
+from pipeline.runs.clips import with_start_times
+from pipeline.runs.recordings import Recording, check_names
 from pipeline.settings import Settings
 
 Sources = Iterable[str | os.PathLike[str] | Recording]

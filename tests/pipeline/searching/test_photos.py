@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from detection.boxes import crop, iou
-from pipeline.photos import figures, find_people, probe_crop
+from pipeline.searching.photos import figures, find_people, probe_crop
 from pipeline.simulator import Scene, Walker
 
 SCENE = Scene([Walker(1, [(0, 480, 300)]), Walker(2, [(0, 160, 330)])])

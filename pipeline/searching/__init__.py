@@ -1,0 +1,1 @@
+"""Searching a site: probes, the ranking, and pictures of the results."""
