@@ -7,6 +7,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -16,6 +17,7 @@ from typing import Any
 from msgspec import msgpack, structs
 
 from pipeline.crew.job import Ending, Job
+from pipeline.crew.process import LONG_PATIENCE
 from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.site import Site
@@ -150,21 +152,39 @@ def _unseen(paths: list[str]) -> list[str]:
 
 def _read_files(name: str, job: Job, briefing: bytes) -> None:
     """The task."""
-    import cv2
     from distributed import Event, Queue
+
+    stop, asked_to_stop = threading.Event(), Event(name)
+    with closing(Queue(name, maxsize=QUEUE_LENGTH)) as queue:
+        for item in _watched(_items(job, briefing, stop), LONG_PATIENCE):
+            queue.put(item, HUB_PATIENCE)
+            if asked_to_stop.is_set():
+                stop.set()
+
+
+def _items(job: Job, briefing: bytes, stop: threading.Event) -> Iterator[str | bytes]:
+    import cv2
 
     from pipeline.crew.worker import file_batches, load_matcher
 
     cv2.setNumThreads(1)
-    stop, asked_to_stop = threading.Event(), Event(name)
-    queue = Queue(name, maxsize=QUEUE_LENGTH)
-    with closing(queue), tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder:
         unpacked = msgpack.decode(briefing, type=Briefing)
         matcher_file, settings = unpack_briefing(unpacked, Path(folder), Settings())
         job = structs.replace(job, matcher=str(matcher_file), settings=settings.model_dump())
         matcher = load_matcher(job)
-        queue.put(matcher.fingerprint, HUB_PATIENCE)
-        for item in file_batches(job, matcher, stop):
-            queue.put(msgpack.encode(item), HUB_PATIENCE)
-            if asked_to_stop.is_set():
-                stop.set()
+        yield matcher.fingerprint
+        yield from map(msgpack.encode, file_batches(job, matcher, stop))
+
+
+def _watched(items: Iterator[str | bytes], patience: float) -> Iterator[str | bytes]:
+    """Dask cannot end a task that hangs, so the work has a thread that the task can give up."""
+    thread = ThreadPoolExecutor(1)
+    try:
+        while wait([step := thread.submit(lambda: next(items, None))], patience).done:
+            if (item := step.result()) is None:
+                return
+            yield item
+        raise TimeoutError(f"it hung for {patience:g} s")
+    finally:
+        thread.shutdown(wait=False)

@@ -2,6 +2,7 @@
 
 import socket
 import sqlite3
+import threading
 from contextlib import ExitStack
 from functools import partial
 from types import SimpleNamespace
@@ -12,6 +13,7 @@ from msgspec import msgpack
 
 from deploy.measure.kills.truth import Witness, score_visits
 from pipeline import run
+from pipeline.crew import dask_worker, worker
 from pipeline.keys import read_key, tcp_address
 from pipeline.relay.running import run_worker
 from pipeline.transport.briefing import make_briefing
@@ -117,11 +119,32 @@ def test_the_spool_keeps_to_its_bound_and_outlasts_the_worker_and_the_matcher(
     assert b"JFIF" not in (spool / "spool.sqlite").read_bytes()
 
 
+def local_cluster(threads):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
+    return LocalCluster(n_workers=1, threads_per_worker=threads, processes=False, **options)
+
+
+def test_a_dask_task_that_hangs_is_replaced(site, walk, monkeypatch, caplog):
+    def hang_once(job):
+        monkeypatch.undo()
+        released.wait(120)
+
+    released = threading.Event()
+    monkeypatch.setattr(worker, "load_matcher", hang_once)
+    monkeypatch.setattr(dask_worker, "LONG_PATIENCE", 1)
+    with local_cluster(threads=1) as cluster:
+        try:
+            result = run([walk.video], site, scheduler=cluster.scheduler_address)
+        finally:
+            released.set()
+    assert "hung" in caplog.text
+    assert result.frames == walk.frames
+
+
 def test_an_archive_spreads_over_dask(site, walk, tmp_path):
     (tmp_path / "bad.mp4").write_bytes(walk.video.read_bytes() + b"0")
     sources = [f"a={walk.video}", f"b={walk.video}", tmp_path / "bad.mp4"]
-    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp"}
-    with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **options) as cluster:
+    with local_cluster(threads=2) as cluster:
         with pytest.raises(OSError, match=r"Gave up on \S+bad\.mp4"):
             run(
                 sources,
