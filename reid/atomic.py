@@ -14,18 +14,10 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]
     Missing folders are made, and a new file gets `mode`. A pipe or a device, such as
     /dev/stdout, is written directly.
     """
-    if Path(path).is_dir():
-        raise IsADirectoryError(f"Cannot write {path}: it is a folder. Name a file.")
-    if Path(path).exists() and not Path(path).is_file():
+    if (draft := _new_draft(path, mode)) is None:
         yield Path(path)
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft.touch(target.stat().st_mode & 0o777 if target.exists() else mode, exist_ok=False)
-    except OSError as error:
-        raise OSError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
     try:
         yield draft
         with draft.open("r+b") as written:
@@ -38,3 +30,25 @@ def replacing(path: str | os.PathLike[str], mode: int = 0o666) -> Iterator[Path]
 def write_atomically(path: Path, content: bytes | str, mode: int = 0o666) -> None:
     with replacing(path, mode) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_writable(path: str | os.PathLike[str]) -> None:
+    """Raise now, before any long work, what `replacing` would."""
+    if draft := _new_draft(path, 0o600):
+        draft.unlink()
+
+
+def _new_draft(path: str | os.PathLike[str], mode: int) -> Path | None:
+    """None for a pipe or a device."""
+    if Path(path).is_dir():
+        raise IsADirectoryError(f"Cannot write {path}: it is a folder. Name a file.")
+    if Path(path).exists() and not Path(path).is_file():
+        return None
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft.touch(target.stat().st_mode & 0o777 if target.exists() else mode, exist_ok=False)
+    except OSError as error:
+        raise OSError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+    return draft

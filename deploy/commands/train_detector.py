@@ -42,7 +42,7 @@ def train_detector(
     """Train an ACF detector, or its refiner, from annotated images."""
     from detection import training
     from pipeline.annotations import read_boxes, read_crops, read_negatives
-    from reid.atomic import replacing
+    from reid.atomic import check_writable, replacing
 
     def save(model: training.AcfModel) -> None:
         with replacing(out) as draft:
@@ -51,6 +51,7 @@ def train_detector(
     if not boxes and not (crops and negatives):
         raise ValueError("Give --boxes, or --crops with --negatives, or all three.")
     refuse_overwriting([out], [*(boxes or [])])
+    check_writable(out)
     model = training.AcfModel.load(refine) if refine else None
     images = [image for folder in crops or [] for image in read_crops(folder, person_share)]
     images += [image for folder in negatives or [] for image in read_negatives(folder)]

@@ -61,8 +61,10 @@ def train_matcher(
         raise ValueError("Give a DATASET and --out FILE, or else --site DIR.")
     import benchmark
     from benchmark.plugins import load_plugin
+    from reid.atomic import check_writable
 
     refuse_overwriting([out], [dataset, *(plugin or [])])
+    check_writable(out)
     for path in plugin or []:
         load_plugin(path)
     data = benchmark.load_dataset(dataset, root, multi_shot=multi_shot)

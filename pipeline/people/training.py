@@ -14,6 +14,7 @@ from pipeline.store import GalleryReader
 from pipeline.store.labels import Labels, read_labels
 from pipeline.store.sightings import Sighting, newest_tracks, read_sightings
 from reid import Matcher
+from reid.atomic import check_writable
 from reid.camera_means import centre_by_camera
 from reid.metrics.wccn import WCCN
 from reid.site_learning import Evidence, SiteTrials
@@ -53,6 +54,8 @@ def train_site_matcher(
     if out is None:
         with site.reading(), site.writing():  # refused now, and not after the work, during a run
             pass
+    else:
+        check_writable(out)
     link_remaining(site)
     start = matcher = Matcher(feature) if feature else Matcher.load(site.matcher_file)
     if isinstance(start.metric, WCCN):  # it has seen these people, so none could be held out

@@ -104,6 +104,8 @@ def test_speed_reports_every_rate(retrace, two_cameras):
         ("init notes.txt", "is a file"),
         ("demo --site .", "empty folder"),
         ("train detector --out m.npz", "--boxes"),
+        ("train detector --boxes . --refine m.npz --out notes.txt/m.npz", "Cannot write"),
+        ("train matcher viper --out notes.txt/m", "Cannot write"),
     ],
 )
 def test_bad_input_gets_one_message_and_changes_nothing(retrace, tmp_path, arguments, message):
