@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -32,19 +33,11 @@ class CandidateOut(MatchOut):
     seconds_listed: float
 
 
-class WatchOut(BaseModel):
-    id: int
-    name: str
-    kind: Literal["track", "person", "image"]
-    track: int | None
-    person: int | None
-    cameras: list[str]
-    top: int
-    account: str
-    created_at: float
-    alerts: int
-    persistence: float | None = Field(description="Seconds that a match has stayed in the top k.")
-    shortlist: list[CandidateOut]
+@dataclass(frozen=True)
+class WatchOut(watches.Watch):
+    """A standing search. `persistence` is the seconds that a match has stayed in the top k."""
+
+    shortlist: list[CandidateOut]  # type: ignore[assignment]
 
 
 class Alert(BaseModel):
@@ -148,6 +141,5 @@ def _alerts(served: ServedSite, **query: Any) -> list[Alert]:
 
 
 def _show(gallery: GalleryReader, watch: watches.Watch) -> WatchOut:
-    return WatchOut.model_validate(
-        vars(watch) | {"shortlist": with_shown_tracks(gallery, watch.shortlist)}
-    )
+    shortlist = [CandidateOut(**one) for one in with_shown_tracks(gallery, watch.shortlist)]
+    return WatchOut(**vars(watch) | {"shortlist": shortlist})
