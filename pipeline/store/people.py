@@ -48,7 +48,18 @@ BEGIN DELETE FROM edits WHERE id = OLD.edit; END;
 """
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
-PINNED = "EXISTS (SELECT 1 FROM edited_tracks WHERE track = tracks.id AND pinned)"
+# When the tracks that were named have expired, the oldest of the rest holds the name in place.
+PINNED = """(
+    EXISTS (SELECT 1 FROM edited_tracks WHERE track = tracks.id AND pinned)
+    OR EXISTS (SELECT 1 FROM names WHERE person = tracks.person)
+    AND tracks.id IS (
+        SELECT id FROM tracks AS own WHERE person = tracks.person AND NOT hidden ORDER BY id LIMIT 1
+    )
+    AND NOT EXISTS (
+        SELECT 1 FROM tracks AS own JOIN edited_tracks ON track = id
+        WHERE own.person = tracks.person AND pinned
+    )
+)"""
 UNNAMED = ("", "")
 
 
@@ -114,6 +125,20 @@ def set_people(gallery: GalleryReader, people: Mapping[int, int | None]) -> None
     )
     gallery.database.execute(
         "DELETE FROM names WHERE NOT EXISTS (SELECT 1 FROM tracks WHERE person = names.person)"
+    )
+
+
+def erase_earlier_names(gallery: GalleryReader, losers: Iterable[int | None]) -> None:
+    """Clear the undo history of who is gone, now that these people have had tracks deleted.
+
+    Anyone else without tracks keeps their names there while an undo could give them one back.
+    """
+    gallery.database.execute(
+        "DELETE FROM edited_names "
+        "WHERE NOT EXISTS (SELECT 1 FROM tracks WHERE person = edited_names.person) "
+        f"AND (person {IN_LIST} OR person NOT IN "
+        "(SELECT person FROM edited_tracks WHERE changed AND person IS NOT NULL))",
+        (as_list(filter(None, losers)),),
     )
 
 
