@@ -6,6 +6,7 @@
 (1, 2796)
 """
 
+import re
 from typing import Any
 
 from reid.features.base import Feature
@@ -20,17 +21,22 @@ TRAINED_NETWORKS = ("ide-caffenet", "ide-vggnet", "ide-resnet", "siamese")
 
 
 def build_feature(name: str, **settings: Any) -> Feature:
-    """A registered feature, `timm:MODEL`, or an .onnx file. `@128x64` sets a network's input size.
+    """A registered feature, `timm:MODEL`, or an .onnx file.
 
-    >>> build_feature("ide-resnet@128x64").size
-    (128, 64)
+    `@128x64` sets a network's input size, and `@10epochs` how long it trains.
+
+    >>> feature = build_feature("ide-resnet@128x64@10epochs")
+    >>> feature.size, feature.epochs
+    ((128, 64), 10)
     """
-    stem, at, size = name.rpartition("@")
+    stem, at, suffix = name.rpartition("@")
     if at and not name.lower().endswith(".onnx"):
         feature = build_feature(stem, **settings)
-        if "size" not in feature.get_params(deep=False):
-            raise ValueError(f"{stem} has no input size to set; leave out @{size}.")
-        return feature.set_params(size=checked_size(size))
+        epochs = re.fullmatch(r"(\d+)epochs?", suffix.lower())
+        setting, meaning = ("epochs", "training") if epochs else ("size", "input size")
+        if setting not in feature.get_params(deep=False):
+            raise ValueError(f"{stem} has no {meaning} to set; leave out @{suffix}.")
+        return feature.set_params(**{setting: int(epochs[1]) if epochs else checked_size(suffix)})
     if name.lower().endswith(".onnx"):
         return FEATURES.build("onnx", model=name, **settings)
     if name.lower().startswith("timm:"):

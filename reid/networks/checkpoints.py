@@ -13,7 +13,7 @@ from reid.atomic import replacing
 from reid.networks.network import Network
 from reid.networks.recipes import Recipe
 
-FORMAT, VERSION = "retrace-checkpoint", 1
+FORMAT, VERSION = "retrace-checkpoint", 2
 Tensors = dict[str, torch.Tensor]
 
 

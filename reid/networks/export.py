@@ -64,6 +64,9 @@ class _FromBytes(torch.nn.Module):
     def __init__(self, network: Network) -> None:
         super().__init__()
         self.network = network
+        # ONNX Runtime repeats a whole row ten times as fast as three channels' numbers.
+        row = 3, 1, network.recipe.size[1]
+        network.mean, network.std = (one.expand(row).clone() for one in (network.mean, network.std))
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         return self.network(as_input(crops, crops.device))

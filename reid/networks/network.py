@@ -77,7 +77,10 @@ class Network(nn.Module):
             return self(as_input(torch.from_numpy(images), self.mean.device)).float().cpu().numpy()
 
     def _pooled(self, activations: torch.Tensor) -> torch.Tensor:
-        pooled = (activations.mean(3) @ self.strips).mT
+        power = self.recipe.pooling_power
+        pooled = ((activations**power).mean(3) @ self.strips).mT
+        if power != 1:
+            pooled = pooled.float().clamp(min=1e-6) ** (1 / power)
         return self.neck(pooled.flatten(1)).unflatten(1, (1 + self.recipe.parts, -1))
 
 

@@ -32,11 +32,14 @@ class Recipe:
         pretrained: Whether to start from the backbone's published weights.
         parts: Horizontal strips that are pooled beside the whole, each with its own classifier.
             With 0 the vector is the backbone's own pooled output.
+        pooling_power: Strips are pooled by this power's mean; above 1, small details count more.
         instance_norm: How many of a ResNet's first stages end in instance normalisation, which
             discards a camera's style along with some colour.
         dimensions: The length that a projection cuts the vector to; None keeps it whole.
         loss: `softmax` over the people, `contrastive` over pairs, or `softmax+triplet`.
         augmentation: The strength of the changes to box and light; 0 only mirrors.
+        optimiser: `muon` takes orthogonalised steps in the convolutions, so it needs fewer. It
+            leaves the first one as it is, which costs the most to train and gains the least.
     """
 
     backbone: str
@@ -51,6 +54,8 @@ class Recipe:
     batch: int = 64
     learning_rate: float = 1e-4
     seed: int = 0
+    pooling_power: int = 1
+    optimiser: Literal["adamw", "muon"] = "adamw"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "size", checked_size(self.size))
@@ -69,13 +74,16 @@ RECIPES = {
         (128, 64),
         instance_norm=2,
         dimensions=256,
-        learning_rate=4e-4,
+        batch=128,
+        learning_rate=1e-3,
+        pooling_power=3,
+        optimiser="muon",
         **_GENERAL,
     ),
     "teacher": Recipe("vit_small_patch14_dinov2.lvd142m", (224, 112), **_GENERAL),
     "ide-caffenet": Recipe("alexnet", (227, 227)),
     "ide-vggnet": Recipe("vgg16.tv_in1k", (224, 224), learning_rate=5e-5),
-    "ide-resnet": Recipe("resnet50.a1_in1k", (224, 224), learning_rate=5e-4),
+    "ide-resnet": Recipe("resnet50.tv_in1k", (224, 224), learning_rate=3e-4),
     "siamese": Recipe("siamese", (128, 64), False, loss="contrastive", learning_rate=1e-3),
 }
 

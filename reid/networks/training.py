@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -18,14 +17,13 @@ from reid.networks import losses
 from reid.networks.augmentation import augment, splice
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.network import Network, as_input, best_device, mixed_precision
+from reid.networks.optimiser import Optimiser
 from reid.networks.projection import fit_projection
 from reid.networks.recipes import Recipe
 
 CROPS_PER_PERSON = 4
 WARM_UP = 0.08  # of the steps
 AVERAGED = 0.1  # the weights are averaged over about this last share of the steps
-WEIGHT_DECAY = 0.05
-CLASSIFIER_RATE = 2e-3
 DISTILLING_WEIGHT = 8.0
 SPLICED = 0.5  # a teacher also describes this many spliced outfits for each real crop
 PROJECTION_CROPS = 30_000
@@ -103,16 +101,7 @@ class _Training:
         self.average = deepcopy(self.network).eval()
         self.classifiers = losses.Classifiers(1 + recipe.parts, self.network.channels, len(known))
         self.classifiers.to(self.device)
-        weights = list(self.network.parameters())
-        groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in weights if weight.ndim > 1]},
-            {"params": [weight for weight in weights if weight.ndim < 2], "weight_decay": 0},
-            {"params": self.classifiers.parameters(), "lr": CLASSIFIER_RATE},
-        ]
-        self.optimiser = torch.optim.AdamW(
-            groups, recipe.learning_rate, weight_decay=WEIGHT_DECAY, fused=True
-        )
-        self.rates = [group["lr"] for group in self.optimiser.param_groups]
+        self.optimiser = Optimiser(self.network, self.classifiers)
 
     def epoch(self, epoch: int) -> Iterator[int]:
         """Yield the number of steps done, after each. Chance depends only on seed and epoch."""
@@ -124,12 +113,8 @@ class _Training:
         first = epoch * self.steps_per_epoch + 1
         for step, rows in enumerate(torch.from_numpy(batches).to(self.device), first):
             share = min(step / total / WARM_UP, 1) * math.cos((step - 1) / total * math.pi / 2) ** 2
-            for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-                group["lr"] = share * rate
-            self.optimiser.zero_grad()
             loss = self._loss(rows)
-            loss.backward()
-            self.optimiser.step()
+            self.optimiser.descend(loss, share)
             get_ema_multi_avg_fn(max(1 - 1 / (AVERAGED * step), 0))(averaged, current, step)
             yield step
         if not loss.isfinite():
@@ -148,16 +133,18 @@ class _Training:
 
     def state(self, epochs_done: int) -> Checkpoint:
         groups = {name: module.state_dict() for name, module in self._modules.items()}
-        groups |= {str(n): state for n, state in self.optimiser.state_dict()["state"].items()}
-        return Checkpoint(self.recipe, self.data, epochs_done, groups)
+        return Checkpoint(self.recipe, self.data, epochs_done, groups | self.optimiser.moments())
 
     def start_from(self, earlier: Checkpoint) -> None:
+        weights = dict(earlier.groups["average"])
+        if "strips" in weights and self.recipe.parts:  # they follow the size, which may change
+            weights["strips"] = self.network.strips
         try:
-            self.network.load_state_dict(earlier.groups["average"])
+            self.network.load_state_dict(weights)
         except RuntimeError:
             raise ValueError(
                 f"The earlier training is of another network, {earlier.recipe}. "
-                "Give this one the same recipe, backbone and size."
+                "Give this one the same recipe and backbone."
             ) from None
         classifiers = earlier.groups.get("classifiers")
         if classifiers and earlier.data == self.data:
@@ -173,11 +160,7 @@ class _Training:
             )
         for name, module in self._modules.items():
             module.load_state_dict(saved.groups[name])
-        moments = {int(name): state for name, state in saved.groups.items() if name.isdigit()}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
-        for weight, state in self.optimiser.state.items():
-            for name in ("exp_avg", "exp_avg_sq"):  # the fused step needs the weight's layout
-                state[name] = torch.empty_like(weight).copy_(state[name])
+        self.optimiser.restore(saved.groups)
         return saved.epochs_done
 
     @property

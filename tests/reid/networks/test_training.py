@@ -1,9 +1,12 @@
+import json
 import math
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from safetensors import safe_open
+from safetensors.torch import load, save_file
 
 from reid import Matcher
 from reid.features import build_feature
@@ -12,6 +15,7 @@ from reid.networks.augmentation import augment, splice
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.export import export_onnx
 from reid.networks.network import Network, _strip_weights
+from reid.networks.optimiser import Optimiser
 from reid.networks.projection import fit_projection
 from reid.networks.recipes import RECIPES, find_recipe
 from reid.networks.training import draw_batches, train_network
@@ -110,6 +114,41 @@ def test_a_stopped_training_resumes_to_the_same_weights(tmp_path):
         train_network(SMALL, *data, checkpoint=checkpoint)
 
 
+def test_a_checkpoint_of_format_1_resumes_with_the_settings_of_its_time(tmp_path):
+    recipe, data = replace(SMALL, optimiser="adamw", pooling_power=1), outfits(16, 4)
+    path = tmp_path / "old.safetensors"
+    whole = train_network(recipe, *data, checkpoint=path)
+    with safe_open(path, "pt") as file:
+        about = json.loads(file.metadata()["retrace-checkpoint"]) | {"version": 1}
+    del about["recipe"]["optimiser"], about["recipe"]["pooling_power"]
+    save_file(load(path.read_bytes()), path, {"retrace-checkpoint": json.dumps(about)})
+    resumed = train_network(recipe, *data, checkpoint=path)
+    np.testing.assert_array_equal(resumed.describe(data[0]), whole.describe(data[0]))
+
+
+def test_muon_moves_a_filter_about_equally_in_every_direction_and_keeps_a_trained_stem():
+    network = Network(SMALL).to(memory_format=torch.channels_last).train()
+    network.recipe = replace(SMALL, pretrained=True)
+    classifiers = losses.Classifiers(4, network.channels, 8)
+    stem, deep = next(network.backbone.parameters()), network.backbone.layer1[0].conv1.weight
+    stem_before, deep_before = stem.detach().clone(), deep.detach().clone()
+    optimiser = Optimiser(network, classifiers)
+    for _ in range(2):  # a block's last scale starts at zero, so the first step misses its filters
+        crops = torch.rand(8, 3, 64, 32)
+        optimiser.descend(classifiers(network.branches(crops), torch.arange(8)), 1)
+    steps = torch.linalg.svdvals((deep.detach() - deep_before).flatten(1))
+    assert steps[0] < 2.5 * steps[-1]
+    assert torch.equal(stem, stem_before)
+
+
+def test_cubic_pooling_by_hand():
+    network = Network(replace(SMALL, parts=2))
+    activations = torch.zeros(1, network.channels, 4, 2)
+    activations[..., 0, 0] = 2
+    pooled = network._pooled(activations)[0, :, 0].detach()
+    np.testing.assert_allclose(pooled, [1, 2 ** (1 / 3), 0], atol=0.011)
+
+
 def test_fine_tuning_begins_with_the_earlier_weights(trained):
     weights = {name: w for name, w in trained.state_dict().items() if "projection" not in name}
     earlier = Checkpoint(trained.recipe, "other people", 14, {"average": weights})
@@ -119,6 +158,9 @@ def test_fine_tuning_begins_with_the_earlier_weights(trained):
     )
     tuned, fresh = (train_network(gentle, *outfits(40, 4, 2), start=s) for s in (earlier, None))
     assert rank1(tuned.describe(crops), people) > 0.8 > rank1(fresh.describe(crops), people)
+    larger = np.repeat(crops, 2, axis=1)
+    taller = train_network(replace(gentle, size=(128, 32)), larger, people, start=earlier)
+    assert taller.describe(larger).shape == tuned.describe(crops).shape
     with pytest.raises(ValueError, match="another network"):
         train_network(replace(gentle, parts=2), crops, people, start=earlier)
 
