@@ -1,5 +1,6 @@
 """The `retrace` command. Commands import their work when they run, so that help is instant."""
 
+import gc
 import logging
 import signal
 import sys
@@ -33,6 +34,7 @@ from deploy.commands import (
 from deploy.compiling import announcing_compilation
 from deploy.process_title import hide_passwords
 from deploy.terminal import NoticeHandler, notify, say
+from pipeline import compiling
 
 app = typer.Typer(
     help="Person re-identification on a CPU: cameras in, a searchable gallery out.",
@@ -47,8 +49,8 @@ train = typer.Typer(help="Train a detector, an embedder or a matcher.", no_args_
 
 app.command()(announcing_compilation(demo.demo))
 app.command()(site.init)
-app.command()(announcing_compilation(site.run))
-app.command()(announcing_compilation(worker.worker))
+app.command()(site.run)
+app.command()(worker.worker)
 app.command()(status.status)
 app.command()(serve.serve)
 app.command()(gallery.tracks)
@@ -97,9 +99,12 @@ def _options(
 def main() -> None:
     hide_passwords()
     logging.basicConfig(format="%(message)s", handlers=[NoticeHandler()])
+    compiling.log.setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # wind up as Ctrl-C does
     try:
         app(prog_name="retrace")
     except (ValueError, OSError) as error:
         notify(f"Error: {error}")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would search every library for garbage on its way out

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 LEAST_SCORE = 0.05  # that is worth reporting
+SMALLEST_HEIGHT = 20  # in pixels, that can be asked for
 
 
 @dataclass(frozen=True)

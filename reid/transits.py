@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import convolve1d
 
 SLACK = 1.0  # seconds that clocks, and the ends of tracks, may be out by
 STEPS_PER_DOUBLING = 2
@@ -86,6 +85,8 @@ class Transits:
 
     def learn(self, a: Sightings, b: Sightings, linked: np.ndarray) -> Self:
         """A copy that has also counted these (n, m) pairs, of which `linked` are one person."""
+        from scipy.ndimage import convolve1d  # slow to import
+
         absences = a.absences(b)
         counted = (absences < np.inf) & ~self.impossible(a, b)
         cells, shape = self._cells(a, b, absences), self._pairs.shape

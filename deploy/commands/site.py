@@ -38,6 +38,7 @@ def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], as_json: JsonFl
 
 
 def run(
+    context: typer.Context,
     site: SiteOption,
     sources: SourcesArgument = None,
     matcher: Annotated[
@@ -74,6 +75,11 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Find and follow the people in recordings and live cameras, into a site."""
+    from pipeline.crew.launching import head_start
+
+    if sources and not scheduler:  # before the slow imports
+        context.with_resource(head_start(site, len(sources), workers))
+
     import threading
 
     import pipeline

@@ -16,7 +16,7 @@ from msgspec import msgpack
 from deploy.measure.live_run import print_figures, running
 from deploy.measure.rtsp_server import free_port
 from deploy.terminal import JsonFlag
-from pipeline.camera import Camera
+from pipeline.camera.camera import Camera
 from pipeline.runs.recordings import Recording
 from pipeline.site import Site
 from pipeline.transport.line import local_line

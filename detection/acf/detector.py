@@ -9,12 +9,11 @@ from detection.acf import box_fit
 from detection.acf.cascade import scan
 from detection.acf.model import SHIPPED_MODEL, AcfModel
 from detection.acf.pyramid import LEVELS_PER_OCTAVE, build_pyramid
-from detection.detections import LEAST_SCORE, Detections, check_rgb
+from detection.detections import LEAST_SCORE, SMALLEST_HEIGHT, Detections, check_rgb
 from detection.halvings import Halvings
 from detection.search import Search
 from detection.suppression import merge, soften, suppress
 
-SMALLEST_HEIGHT = 20
 REFINED_LEVELS_PER_OCTAVE = 4  # the refiner makes up for the coarser steps
 TREES_SAY = 0.35
 

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from detection import AcfDetector, Detections, Detector
-from detection.acf.detector import SMALLEST_HEIGHT
 from detection.boxes import crop
+from detection.detections import SMALLEST_HEIGHT
 from detection.halvings import Halvings
 from detection.search import Search, grow
 from pipeline.camera.cadence import Cadence

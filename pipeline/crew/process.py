@@ -4,20 +4,20 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from contextlib import suppress
 from typing import IO, cast
 
 import msgspec
 
+from pipeline.compiling import announce_compiling
 from pipeline.crew.job import Ending, Job
-from pipeline.crew.pulse import BEAT
+from pipeline.crew.launching import idle_worker
+from pipeline.crew.pulse import BEAT, COMPILING
 
 # Seconds without a pulse. Starting may compile or download, and a file may be slow to seek in.
 LIVE_PATIENCE, LONG_PATIENCE = 60.0, 1800.0
 DYING_SECONDS = 2.0
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
 
 class WorkerProcess:
@@ -28,13 +28,7 @@ class WorkerProcess:
     """
 
     def __init__(self, folder: str | os.PathLike[str], job: Job) -> None:
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "pipeline.crew.worker", os.fspath(folder)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            process_group=0,  # Ctrl-C is for the hub to handle
-        )
+        self._process = idle_worker(folder)
         self._output = cast(IO[bytes], self._process.stdout)
         os.set_blocking(self._output.fileno(), False)
         self._live, self._complaint = not job.claims, b""
@@ -67,8 +61,11 @@ class WorkerProcess:
         now = time.monotonic()
         self._silence += min(now - self._heeded_at, 1)  # in a longer gap, both may have been paused
         self._heeded_at = now
-        if heard := self._output.read():
-            self._complaint += heard.replace(BEAT, b"")
+        heard = self._output.read() or b""
+        self._complaint += heard.translate(None, delete=BEAT + COMPILING)
+        if COMPILING in heard:
+            announce_compiling()
+        if BEAT in heard:
             self._patience, self._silence = LIVE_PATIENCE if self._live else LONG_PATIENCE, 0
 
     def _tell(self, line: str) -> None:

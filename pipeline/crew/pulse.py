@@ -1,10 +1,10 @@
-"""How a worker process shows that it does not hang."""
+"""How a worker process shows that it does not hang, and why it pauses."""
 
 import os
 import time
 from contextlib import suppress
 
-BEAT = b"\0"
+BEAT, COMPILING = b"\0", b"\1"
 BEAT_EVERY = 1.0  # seconds
 
 
@@ -17,5 +17,11 @@ class Pulse:
     def beat(self) -> None:
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + BEAT_EVERY
-            with suppress(BrokenPipeError):
-                os.write(self._pipe, BEAT)
+            self._send(BEAT)
+
+    def compiling(self) -> None:
+        self._send(COMPILING)
+
+    def _send(self, sign: bytes) -> None:
+        with suppress(BrokenPipeError):
+            os.write(self._pipe, sign)

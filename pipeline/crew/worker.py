@@ -13,7 +13,9 @@ from itertools import takewhile
 import cv2
 import msgspec
 
-from pipeline.camera import Camera, batches_together
+from pipeline.camera.camera import Camera
+from pipeline.camera.together import batches_together
+from pipeline.compiling import on_compiling
 from pipeline.crew.job import Job
 from pipeline.crew.pulse import Pulse
 from pipeline.runs.cameras import view_of
@@ -59,7 +61,7 @@ def load_matcher(job: Job) -> Matcher:
 def work(folder: str, job: Job, stop: threading.Event, pulse: Pulse) -> None:
     """Do a job for the hub or relay of a folder, until all of it is acknowledged."""
     matcher = load_matcher(job)
-    with local_line(folder) as line:
+    with local_line(folder) as line, on_compiling(pulse.compiling):
         sender = Sender(line, matcher.fingerprint, pulse.beat)
         if job.claims:
             for stream, batch in file_batches(job, matcher, stop):
@@ -102,7 +104,3 @@ def main() -> None:
     except Exception:
         logging.exception("A worker crashed.")
     os._exit(status)  # the usual way out would wait for the thread that reads standard input
-
-
-if __name__ == "__main__":
-    main()

@@ -164,7 +164,9 @@ class Hub:
     def _check(self, delivery: Delivery, remote: bool) -> None:
         if delivery.matcher != self._fingerprint:
             raise ValueError(f"Its matcher is {delivery.matcher!r}, not {self._fingerprint}.")
-        check_batch(delivery.batch, self._vector_length)
+        # Finding the length loads the network, which an empty scene never needs.
+        has_crops = any(piece.crops for piece in delivery.batch.pieces)
+        check_batch(delivery.batch, self._vector_length if has_crops else 0)
         if remote:
             check_jpegs(delivery.batch)
 

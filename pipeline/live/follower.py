@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from pipeline.camera import Camera
+from pipeline.camera.camera import Camera
 from pipeline.live import load
 from pipeline.live.decoding import LiveDecoder
 from pipeline.live.feed import Arrival, Feed

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from queue import Empty
 
-from pipeline.camera import Camera, detect_together, warm_up
+from pipeline.camera.camera import Camera
+from pipeline.camera.together import detect_together
+from pipeline.camera.warming import warm_up
 from pipeline.live.feed import Arrival, Feed, Inbox
 from pipeline.live.follower import Follower, Outlet
 from pipeline.live.reporter import Reporter

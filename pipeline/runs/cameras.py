@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pipeline.camera import View
+from pipeline.camera.view import View
 from pipeline.runs.recordings import Recording
 from pipeline.settings import Settings
 from pipeline.video.pixels import Size

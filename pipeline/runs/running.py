@@ -11,8 +11,6 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-import detection
-from pipeline.camera import warm_up
 from pipeline.crew.dask_worker import joining_cluster
 from pipeline.hub.service import Service
 from pipeline.keys import tcp_address
@@ -65,7 +63,7 @@ def run(
         listen: HOST:PORT, for workers on other machines; by default `[hub] listen`.
         scheduler: The address of a Dask scheduler, whose workers are to read the files.
         on_event: Called, on another thread, with each event of the site's watches.
-        on_site: Called once the sources are accepted and the site exists.
+        on_site: Called once the sources are accepted and this run is the site's writer.
         stop: Set it to finish the open tracks and return; a run with live cameras or `listen`
             ends in no other way. Ctrl-C and SIGTERM do the same, and if `stop` was not given,
             then raise KeyboardInterrupt.
@@ -87,9 +85,9 @@ def run(
     with ExitStack() as stack:
         cluster = stack.enter_context(joining_cluster(scheduler, recordings)) if scheduler else None
         opened = Site(site) if exists else Site.create(site)
+        gallery = stack.enter_context(_sole_writer(opened, matcher, progress))
         if on_site:
             on_site(opened)
-        gallery = stack.enter_context(_sole_writer(opened, matcher, progress))
         stopping = stack.enter_context(stopping_on_signals(stop))
         service = Service(opened, gallery, extents, listen, on_event, stack)
         stack.enter_context(threadpool_limits(1))  # idle BLAS threads spin on the workers' cores
@@ -105,11 +103,10 @@ def run(
 
 
 def _try_out(settings: Settings, matcher: Matcher | None) -> None:
-    """On first use, kernels compile here, once, rather than in every worker at the same time."""
-    detector = settings.detection.build_detector()
-    if not any(Path(detection.__file__).parent.rglob("*.nbi")):  # Numba's cache
-        warm_up(detector, matcher or Matcher(), settings)
-    elif matcher:
+    """A user's own detector or matcher may not work. Ours need no trial, and are slow to load."""
+    if settings.detection != Settings().detection:
+        settings.detection.build_detector()
+    if matcher:
         matcher.describe([np.zeros((128, 48, 3), np.uint8)])
 
 

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +17,10 @@ from pipeline.searching.photos import Image, probe_crop
 from pipeline.searching.probes import describe_probe, tracks_named
 from pipeline.site import Site
 from pipeline.store import GalleryReader, GalleryWriter, Time, Track, TrackFilter
-from pipeline.store.index import TrackIndex
 from reid import Matcher
+
+if TYPE_CHECKING:
+    from pipeline.store.index import TrackIndex
 
 log = logging.getLogger(__name__)
 
@@ -141,7 +143,7 @@ class Searcher:
                     index.nearest(gallery.centred_vector(track.id), 1)
 
     @contextmanager
-    def _snapshot(self) -> Iterator[tuple[GalleryReader, Matcher, TrackIndex]]:
+    def _snapshot(self) -> Iterator[tuple[GalleryReader, Matcher, "TrackIndex"]]:
         """The gallery, the matcher that made its vectors, and the index, for this thread alone."""
         with self._lock:
             while True:
@@ -155,7 +157,9 @@ class Searcher:
                 )
                 submit(self.site, _UseMatcherFile())
 
-    def _load(self) -> tuple[str, Matcher, TrackIndex]:
+    def _load(self) -> tuple[str, Matcher, "TrackIndex"]:
+        from pipeline.store.index import TrackIndex  # with Numba, which a hub can do without
+
         status = self.site.matcher_file.stat()
         version = status.st_ino, status.st_mtime_ns, status.st_size
         if self._loaded is None or self._loaded[0] != version:

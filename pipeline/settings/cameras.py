@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from detection.acf.detector import SMALLEST_HEIGHT
+from detection.detections import SMALLEST_HEIGHT
 from pipeline.clock_time import parse_when
 from pipeline.settings.section import Section
 

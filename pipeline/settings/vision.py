@@ -2,8 +2,7 @@
 
 from pydantic import Field
 
-from detection import Detector, load_detector
-from detection.acf.detector import SMALLEST_HEIGHT
+from detection.detections import SMALLEST_HEIGHT, Detector
 from pipeline.settings.section import Section
 
 
@@ -32,6 +31,8 @@ class DetectionSettings(Section):
     )
 
     def build_detector(self) -> Detector:
+        from detection import load_detector  # with Numba, which most commands can do without
+
         return load_detector(self.model, self.min_height, self.max_height)
 
 

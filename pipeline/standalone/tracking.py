@@ -7,7 +7,7 @@ import numpy as np
 from joblib import cpu_count
 
 from detection import Detector
-from pipeline.camera import Camera
+from pipeline.camera.camera import Camera
 from pipeline.camera.stages import CameraStages
 from pipeline.hub.associating import associate, build_associator
 from pipeline.mot.frames import track_rows

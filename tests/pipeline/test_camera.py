@@ -7,8 +7,8 @@ import pytest
 from detection import AcfDetector, Detections
 from detection.boxes import crop, iou
 from pipeline import Settings, track_video
-from pipeline.camera import Camera
 from pipeline.camera.cadence import Cadence
+from pipeline.camera.camera import Camera
 from pipeline.camera.crops import CropPicker, choose_varied, decode_crop
 from pipeline.camera.stages import CameraStages
 from pipeline.simulator import Occluder, Scene, Walker

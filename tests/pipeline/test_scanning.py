@@ -10,8 +10,10 @@ from detection.acf import detector as acf
 from detection.acf.model import AcfModel
 from detection.boxes import iou
 from pipeline import Settings
-from pipeline.camera import Camera, View, batches_together, detect_together
+from pipeline.camera.camera import Camera
 from pipeline.camera.perspective import Perspective
+from pipeline.camera.together import batches_together, detect_together
+from pipeline.camera.view import View
 from pipeline.simulator import Scene, Walker
 from pipeline.video import Frame
 from reid import Matcher
