@@ -14,6 +14,7 @@ from pipeline.store import cutting, wiping
 from pipeline.store.arrivals import Arrival, Stored
 from pipeline.store.blocks import save_blocks
 from pipeline.store.faults import naming_faults
+from pipeline.store.people import erase_earlier_names, people_of
 from pipeline.store.reader import GalleryReader
 from pipeline.store.recordings import camera_named, find_stored, new_timeline, place_untimed
 from pipeline.store.summaries import follow_hiding, summarise_all, withdraw
@@ -34,7 +35,7 @@ class GalleryWriter(GalleryReader):
         self._file = Path(self._run("PRAGMA database_list").fetchone()[2])
         self._begun: set[int] = set()
         self._timeline: int | None = None
-        self._can_wipe = True
+        self.can_wipe = True  # False once wiping has failed
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -143,12 +144,14 @@ class GalleryWriter(GalleryReader):
     def delete_tracks(self, tracks: Iterable[int], wipe: int = wiping.EMPTY_LOG) -> None:
         """Delete tracks and all that refers to them. `wipe` follows the commit: see `wiping`."""
         with self.transaction():
-            for track in tracks:
+            people = people_of(self, tracks)
+            for track in people:
                 withdraw(self.database, track)
                 self._run("DELETE FROM tracks WHERE id = ?", (track,))
+            erase_earlier_names(self, people.values())
             self._run("UPDATE gallery SET wipe = max(wipe, ?)", (wipe,))
             # Expiries come all day, and must not each try a rebuild that has failed.
-            self._can_wipe |= wipe == wiping.REBUILD
+            self.can_wipe |= wipe == wiping.SCRUB
 
     def describe_with(self, matcher: Matcher, progress: Progress) -> None:
         """Make every vector this matcher's, describing the stored crops again if they are not."""
@@ -180,10 +183,10 @@ class GalleryWriter(GalleryReader):
     def _wipe(self) -> None:
         # The commit stands whatever happens here, so a failure must not look like the commit's.
         try:
-            if self._can_wipe:
+            if self.can_wipe:
                 wiping.wipe(self.database)
         except sqlite3.DatabaseError as error:
-            self._can_wipe = False  # until the next erasure, or the next writer
+            self.can_wipe = False  # until the next erasure, or the next writer
             log.warning("Deleted tracks could not be wiped from %s: %s.", self._file, error)
 
     def _place(self, camera: str, recording: Recording) -> tuple[int, float]:
