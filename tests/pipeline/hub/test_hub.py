@@ -1,5 +1,6 @@
 """The hub without sockets, fed scripted batches."""
 
+import time
 import tracemalloc
 from contextlib import contextmanager
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from deploy.measure.kills.truth import stored_boxes
 from pipeline import Recording, search
+from pipeline.forgetting import expire
 from pipeline.hub.hub import Hub
 from pipeline.transport.messages import pack_path, pack_vector, unpack_path
 from pipeline.transport.protocol import Connection, Delivery
@@ -176,3 +178,20 @@ def test_the_tracks_of_a_silent_worker_end_and_can_go_on(
         assert hub.gallery.database.execute("SELECT ended FROM tracks").fetchall() == [(1,)]
         deliver(hub, 7, 2, standing(2))
     assert frames_by_track(site) == {1: list(range(1, 21))}
+
+
+def test_retention_removes_old_connections_that_hold_nothing(site, hub_of, deliver, standing):
+    site.settings_file.write_text("[gallery]\nretention_days = 30")
+    recent, nobody = Connection("gate", "rtsp://gate", time.time()), {}
+    with hub_of() as hub:
+        deliver(hub, 1, 1, standing(1, nobody, final=True))
+        deliver(hub, 2, 1, standing(1, final=True))
+        deliver(hub, 3, 1, standing(1, nobody))  # still open
+        deliver(hub, 4, 1, standing(1, nobody, final=True), recent)
+        deliver(hub, 5, 1, standing(1, nobody, final=True), recent)
+        deliver(hub, 6, 1, standing(1, nobody, final=True), replace(GATE, camera="yard"))
+        expire(hub.gallery, site.settings, site)
+        for table in ("recordings", "streams"):
+            kept = hub.gallery.database.execute(f"SELECT id FROM {table} ORDER BY id")
+            assert [key for (key,) in kept] == [2, 3, 4, 5, 6]
+        assert deliver(hub, 3, 2, standing(2, final=True)) is None

@@ -39,6 +39,11 @@ def labels_of(site, *sources):
         return read_labels(gallery, *sources)
 
 
+def names_in_files(site, *names):
+    stored = b"".join(file.read_bytes() for file in site.folder.iterdir() if file.is_file())
+    return [name for name in names if name.encode() in stored]
+
+
 def state(site):
     return list_people(site.site), labels_of(site).identities, labels_of(site).false_detections
 
@@ -192,9 +197,7 @@ def test_forgetting_a_person_erases_every_name_they_had(four):
     rename_person(four.site, four.person_of(1), "Zanzibar")
     merge_people(four.site, four.person_of(1), four.person_of(4))
     forget(four.site, person=four.person_of(1))
-    stored = b"".join(file.read_bytes() for file in four.site.folder.iterdir() if file.is_file())
-    assert b"Quixote" not in stored
-    assert b"Zanzibar" not in stored
+    assert not names_in_files(four.site, "Quixote", "Zanzibar")
 
 
 def test_a_name_goes_when_an_undo_leaves_its_person_without_tracks(four):
@@ -206,16 +209,36 @@ def test_a_name_goes_when_an_undo_leaves_its_person_without_tracks(four):
     assert list_people(four.site, name="") == []
 
 
-def test_a_name_goes_when_the_linker_leaves_its_person_without_tracks(four):
+def test_a_name_outlives_the_tracks_that_were_named(four):
+    rename_person(four.site, four.person_of(1), "Her twin")
     split_person(four.site, four.person_of(1), [3])
     rename_person(four.site, named := four.person_of(3), "Ann")
     four.see((0, "a", 300, 305))
     with four.site.writing() as gallery, gallery.transaction():
         set_people(gallery, {13: named})
-        gallery.delete_tracks([3])  # as when the tracks that were named expire
+        gallery.delete_tracks([3])  # as when it expires
     link_people(four.site)
-    assert four.person_of(13) == four.person_of(1)
-    assert list_people(four.site, name="") == []
+    assert person(four.site, four.person_of(13)).name == "Ann"
+
+
+def test_an_earlier_name_goes_with_the_last_of_a_merged_persons_tracks(four):
+    rename_person(four.site, four.person_of(1), "Zanzibar")
+    rename_person(four.site, four.person_of(4), "Quixote")
+    merge_people(four.site, four.person_of(1), four.person_of(4))
+    for track in (4, 5):
+        forget(four.site, track=track)
+    assert names_in_files(four.site, "Quixote")  # an undo would give it back to track 6
+    forget(four.site, track=6)
+    assert names_in_files(four.site, "Quixote", "Zanzibar") == ["Zanzibar"]
+
+
+def test_an_earlier_name_goes_though_its_edit_has_other_tracks(four):
+    for name in ("Quixote", "Zanzibar"):
+        rename_person(four.site, four.person_of(1), name)
+    split_person(four.site, four.person_of(1), [3])
+    for track in (1, 2):
+        forget(four.site, track=track)
+    assert not names_in_files(four.site, "Quixote", "Zanzibar")
 
 
 def test_edits_are_in_the_audit_log(four):
