@@ -21,7 +21,8 @@ class TransformersDetector:
             from transformers import AutoImageProcessor, AutoModelForObjectDetection
         except ImportError:
             raise ValueError(
-                f'The detector {model} needs transformers. Install it with: pip install ".[deep]"'
+                f"The detector {model} needs transformers. "
+                "In Retrace's clone: pip install '.[deep]'"
             ) from None
         try:
             self._processor = AutoImageProcessor.from_pretrained(model, trust_remote_code=False)
