@@ -1,33 +1,25 @@
-"""Listening: the address, TLS, and a server on a thread of its own."""
+"""Serving a site on a thread of its own, for a block or until Ctrl-C."""
 
-import errno
-import ipaddress
 import logging
 import os
 import shlex
-import socket
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from pathlib import Path
 from typing import Any, NoReturn
-from urllib.parse import urlsplit
 
 import numpy as np
 import uvicorn
-from fastapi import FastAPI
-from pydantic import ValidationError
 
 from deploy.api.app import create_app
 from deploy.api.context import ServedSite
-from deploy.api.guard import LOOPBACK_NAMES
+from deploy.api.listening import choose_settings, configure, listen, public_url
 from deploy.terminal import notify
 from pipeline.accounts import Accounts, Role, link_path
 from pipeline.forgetting import forget_expired
 from pipeline.searching.photos import find_people
-from pipeline.settings.server import USUAL_PORT, ServerSettings
 from pipeline.site import Site
 from reid import Matcher
 
@@ -52,12 +44,12 @@ def serving(
         on_link: Gets the one-time link of a site that has no admin yet; by default it is printed.
     """
     opened = Site(site)
-    chosen = _choose(opened, {"host": host, "port": port, **settings})
-    with _listen(chosen) as listener:
-        url = _public_url(chosen, listener)
+    chosen = choose_settings(opened, {"host": host, "port": port, **settings})
+    with listen(chosen) as listener:
+        url = public_url(chosen, listener)
         app = create_app(opened, url)
         served: ServedSite = app.state.served
-        server = uvicorn.Server(_configure(app, chosen, opened.folder))
+        server = uvicorn.Server(configure(app, chosen, opened.folder))
         thread = threading.Thread(target=server.run, args=([listener],), name="HTTP", daemon=True)
         thread.start()  # requests wait in the listener's queue until it is ready
         threading.Thread(target=_warm_up, args=(served,), name="warm-up").start()
@@ -108,73 +100,6 @@ def keep_expiring(site: str | os.PathLike[str]) -> NoReturn:
 
 def _print_link(link: str) -> None:
     notify(f"Open this link to set the admin's password. It works once, within a day:\n{link}")
-
-
-def _choose(site: Site, given: dict[str, Any]) -> ServerSettings:
-    given = {name: value for name, value in given.items() if value is not None}
-    try:
-        return ServerSettings.model_validate(site.settings.server.model_dump() | given)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        raise ValueError(f"Correct the server's {fault['loc'][0]}: {fault['msg']}.") from None
-
-
-def _listen(settings: ServerSettings) -> socket.socket:
-    host, port = settings.host, USUAL_PORT if settings.port is None else settings.port
-    try:
-        family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        if not (settings.url or ipaddress.ip_address(address[0]).is_loopback):
-            raise ValueError(
-                f"Listening on {host} needs the address that users will type, as --url or as `url` "
-                "in [server]: https://NAME, with a certificate or behind a proxy."
-            )
-        listener = socket.create_server(address, family=family)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE and settings.port is None and not settings.url:
-            return _listen(settings.model_copy(update={"port": 0}))
-        raise OSError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Give another --port or --host."
-        ) from None
-    # Connections inherit this. Without it, each answer waits 40 ms between its head and its body.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-    return listener
-
-
-def _public_url(settings: ServerSettings, listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    url = settings.model_copy(update={"host": host, "port": port}).address
-    if url.startswith("http:") and urlsplit(url).hostname not in LOOPBACK_NAMES:
-        log.warning("%s is not HTTPS: passwords and pictures travel unencrypted.", url)
-    return url
-
-
-def _configure(app: FastAPI, settings: ServerSettings, folder: Path) -> uvicorn.Config:
-    certificate, key = (
-        name and str(folder / Path(name).expanduser())
-        for name in (settings.certificate, settings.key)
-    )
-    if key and not certificate:
-        raise ValueError(f"The key {key} needs its certificate. Give both, or neither.")
-    config = uvicorn.Config(
-        app,
-        ssl_certfile=certificate,
-        ssl_keyfile=key,
-        forwarded_allow_ips=settings.proxies,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        lifespan="off",
-        ws="none",
-        timeout_graceful_shutdown=5,
-    )
-    try:
-        config.load()
-    except OSError as error:
-        raise OSError(
-            f"Cannot use the certificate {certificate} with the key {key}: {error.strerror}. "
-            "Give a matching pair of PEM files."
-        ) from None
-    return config
 
 
 def _warm_up(served: ServedSite) -> None:

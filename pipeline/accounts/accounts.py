@@ -1,24 +1,20 @@
 """A site's accounts, with their sessions, tokens and one-time links."""
 
-import hashlib
-import math
 import os
 import secrets
 import time
 from dataclasses import replace
 from sqlite3 import Connection
-from typing import Any, Literal
+from typing import Literal
 
 from pipeline import audit
+from pipeline.accounts.credentials import VALID, issue, stored_tokens, valid
 from pipeline.accounts.passwords import checked_name, hash_password, is_password, plain_name
 from pipeline.accounts.records import Account, LoginRefused, Role, Token, transaction
 from pipeline.site import Site
 from pipeline.store import NotFound
 
-Kind = Literal["session", "token", "link"]
-LIFETIMES: dict[Kind, float] = {"session": 12 * 3600, "link": 24 * 3600, "token": math.inf}
 _ACCOUNT = "name, accounts.role, accounts.created_at, password"
-_VALID = "digest = ? AND kind = ? AND expires_at > ?"
 
 
 class Accounts:
@@ -79,18 +75,18 @@ class Accounts:
                 if database.execute(query, (name,)).fetchone() == (hashed,):  # not changed since
                     if new:
                         self._set_password(database, name, new)
-                    return _issue(database, "session", name)
+                    return issue(database, "session", name)
         raise LoginRefused("The name or the password is wrong.")
 
     def log_out(self, session: str) -> None:
         with transaction(self._file, writing=True) as database:
-            database.execute(f"DELETE FROM secrets WHERE {_VALID}", _valid("session", session))
+            database.execute(f"DELETE FROM secrets WHERE {VALID}", valid("session", session))
 
     def holder(self, kind: Literal["session", "token"], secret: str) -> Account | None:
         """Whose session or token this is, with the role that it gives; None if it is not valid."""
         query = f"SELECT secrets.role, {_ACCOUNT} FROM secrets JOIN accounts ON name = account"
         with transaction(self._file) as database:
-            row = database.execute(f"{query} WHERE {_VALID}", _valid(kind, secret)).fetchone()
+            row = database.execute(f"{query} WHERE {VALID}", valid(kind, secret)).fetchone()
         if row is None:
             return None
         most, account = Role(row[0]), _account(*row[1:])
@@ -101,12 +97,12 @@ class Accounts:
         with transaction(self._file, writing=True) as database:
             name = _find(database, name).name
             audit.record(self._site, "make link", by, name=name)
-            return _issue(database, "link", name)
+            return issue(database, "link", name)
 
     def first_link(self) -> str | None:
         """The secret of a link that makes the first admin; None once an admin can log in."""
         with transaction(self._file, writing=True) as database:
-            return None if _working_admins(database) else _issue(database, "link", None)
+            return None if _working_admins(database) else issue(database, "link", None)
 
     def link_name(self, link: str) -> str | None:
         """The account that a link is for, or None if it makes the first admin."""
@@ -119,14 +115,14 @@ class Accounts:
         hashed = hash_password(password)
         with transaction(self._file, writing=True) as database:
             name = _link_name(database, link) or _insert(database, name, Role.ADMIN, None).name
-            database.execute(f"DELETE FROM secrets WHERE {_VALID}", _valid("link", link))
+            database.execute(f"DELETE FROM secrets WHERE {VALID}", valid("link", link))
             self._set_password(database, name, hashed)
-            return _issue(database, "session", name)
+            return issue(database, "session", name)
 
     def tokens(self, name: str | None = None) -> list[Token]:
         """Those of one account, or all."""
         with transaction(self._file) as database:
-            return _tokens(database, name and _find(database, name).name)
+            return stored_tokens(database, name and _find(database, name).name)
 
     def add_token(
         self, name: str, label: str = "", role: Role | str | None = None, by: str | None = None
@@ -138,15 +134,15 @@ class Accounts:
                 raise ValueError(
                     f"{account.name} has the role {account.role}, so a token cannot have {role}."
                 )
-            secret = _issue(database, "token", account.name, label, role)
-            token = _tokens(database, account.name)[-1]
+            secret = issue(database, "token", account.name, label, role)
+            token = stored_tokens(database, account.name)[-1]
             audit.record(self._site, "add token", by, token=token.id, name=account.name, role=role)
         return token, secret
 
     def remove_token(self, token: int, name: str | None = None, by: str | None = None) -> None:
         """With `name`, only a token of that account is found."""
         with transaction(self._file, writing=True) as database:
-            if token not in [one.id for one in _tokens(database, name)]:
+            if token not in [one.id for one in stored_tokens(database, name)]:
                 raise NotFound(f"There is no token {token}. `retrace token list` shows them.")
             database.execute("DELETE FROM secrets WHERE id = ?", (token,))
             audit.record(self._site, "remove token", by, token=token)
@@ -198,41 +194,10 @@ def _keep_an_admin(database: Connection, leaving: str) -> None:
 
 
 def _link_name(database: Connection, link: str) -> str | None:
-    query = f"SELECT account FROM secrets WHERE {_VALID}"
-    row = database.execute(query, _valid("link", link)).fetchone()
+    query = f"SELECT account FROM secrets WHERE {VALID}"
+    row = database.execute(query, valid("link", link)).fetchone()
     if not row or (row[0] is None and _working_admins(database)):
         raise LoginRefused(
             "This link was used or has expired. An admin, or `retrace account link`, makes another."
         )
     return row[0]
-
-
-def _tokens(database: Connection, name: str | None) -> list[Token]:
-    rows = database.execute(
-        "SELECT id, account, label, role, created_at FROM secrets "
-        "WHERE kind = 'token' AND account = coalesce(?, account) ORDER BY id",
-        (name,),
-    )
-    return [Token(key, owner, label, Role(role), made) for key, owner, label, role, made in rows]
-
-
-def _issue(
-    database: Connection, kind: Kind, name: str | None, label: str = "", role: Role = Role.ADMIN
-) -> str:
-    secret, now = f"retrace_{secrets.token_urlsafe()}", time.time()
-    database.execute("DELETE FROM secrets WHERE expires_at <= ?", (now,))
-    if kind == "link":
-        database.execute("DELETE FROM secrets WHERE kind = 'link' AND account IS ?", (name,))
-    database.execute(
-        "INSERT INTO secrets VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-        (_digest(secret), kind, name, now, now + LIFETIMES[kind], label, role),
-    )
-    return secret
-
-
-def _valid(kind: Kind, secret: str) -> tuple[Any, ...]:
-    return _digest(secret), kind, time.time()
-
-
-def _digest(secret: str) -> bytes:
-    return hashlib.sha256(secret.encode()).digest()

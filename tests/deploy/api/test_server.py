@@ -10,7 +10,7 @@ import httpx2
 import pytest
 from typer.testing import CliRunner
 
-from deploy.api import server, serving
+from deploy.api import listening, server, serving
 from deploy.cli import app
 from pipeline import RunResult, audit
 from pipeline.accounts import Accounts
@@ -98,7 +98,7 @@ def test_behind_a_proxy_only_a_listed_one_is_believed(site, proxies, seen):
 def test_a_taken_port_is_left_alone(site, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        monkeypatch.setattr(server, "USUAL_PORT", port)
+        monkeypatch.setattr(listening, "USUAL_PORT", port)
         with pytest.raises(OSError, match=f"port {port}.* in use"), serving(site, port=port):
             pass
         with serving(site) as url:
@@ -135,3 +135,14 @@ def test_a_site_that_is_only_served_still_forgets_on_time(site, monkeypatch, com
     monkeypatch.setattr("pipeline.run", lambda *_, **__: RunResult([], 0, 1))
     CliRunner().invoke(app, [*command, "--site", str(site.folder), "--port", "0"])
     assert site.tracks()[0].id == 11
+
+
+def test_a_refused_second_run_leaves_the_link_of_the_first(tmp_path, two_cameras, monkeypatch):
+    monkeypatch.setattr("pipeline.runs.running.LOCK_PATIENCE", 0)
+    site = Site.create(tmp_path / "new")
+    link = Accounts(site).first_link()
+    command = ["run", str(two_cameras.videos[0]), "--site", str(site.folder), "--serve"]
+    with site.writing(Matcher("histlbp")):
+        refused = CliRunner().invoke(app, [*command, "--port", "0"])
+    assert "Another run" in str(refused.exception)
+    assert Accounts(site).use_link(link, LOGIN["password"])
