@@ -118,7 +118,9 @@ class DaskExecutor:
         try:
             from distributed import Client
         except ImportError:
-            raise ValueError("--scheduler needs Dask: pip install distributed") from None
+            raise ValueError(
+                "--scheduler needs Dask. In Retrace's clone: pip install '.[cluster]'"
+            ) from None
         try:
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:

@@ -52,7 +52,6 @@ class Labels:
     def __init__(self, people: ArrayLike, cameras: ArrayLike | None, count: int) -> None:
         check_labels(people, count, "people")
         names, self.people = np.unique(known_labels(people, "people"), return_inverse=True)
-        self.people_count = len(names)
         if not 2 <= len(names) < count:
             raise ValueError(
                 f"Cannot learn from {count} vectors of {len(names)} people; "

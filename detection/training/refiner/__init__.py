@@ -26,7 +26,9 @@ def train_refiner(
     Each image takes about 1 MB of the training device's memory.
     """
     if not (find_spec("torch") and find_spec("onnx")):
-        raise ValueError('A refiner is trained with torch. Install it with: pip install ".[deep]"')
+        raise ValueError(
+            "Training a refiner needs PyTorch. In Retrace's clone: pip install '.[deep]'"
+        )
     if steps < 10 or batch < 4:
         raise ValueError(f"Training needs 10 steps of 4 windows or more, not {steps} of {batch}.")
     import torch
