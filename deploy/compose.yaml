@@ -1,4 +1,4 @@
-# A site's cameras and its console. See docs/operating.md.
+# A site's cameras and its console. See docs/live.md.
 name: retrace
 
 x-retrace: &retrace
