@@ -88,6 +88,18 @@ class Site:
         with self.reading() as gallery:
             return gallery.tracks(wanted, last, newest_first=True)[::-1]
 
+    def track_pages(self, wanted: TrackFilter, size: int = 2000) -> Iterator[list[Track]]:
+        """All such tracks, `size` at a time. A slow consumer holds up no erasure."""
+        last = 0
+        while True:
+            with self.reading() as gallery:
+                page = gallery.tracks(wanted, size, after=last)
+            if page:
+                yield page
+            if len(page) < size:
+                return
+            last = page[-1].id
+
     def crops(self, track: int) -> list[np.ndarray]:
         """The stored crops of a track, as RGB arrays in order of time."""
         with self.reading() as gallery:

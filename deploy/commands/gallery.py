@@ -1,5 +1,6 @@
 """`retrace tracks` and `retrace search`."""
 
+import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -57,15 +58,23 @@ def tracks(
     as_json: JsonFlag = False,
 ) -> None:
     """List a site's tracks, and whose they are."""
-    from pipeline import Site, save_tracks
+    from pipeline import Site
+    from pipeline.store import TrackFilter
 
     opened, times = Site(site), (parse_when(since), parse_when(until, end=True))
+    if as_json and not (last or sheet):
+        _print_pages(
+            opened.track_pages(TrackFilter(cameras or [], *times, direction, person, hidden))
+        )
+        return
     limit = last or (None if as_json else TABLE_ROWS + 1)
     found = opened.tracks(cameras or [], *times, direction, person, hidden, limit)
     if len(found) == limit and not last:
         found = found[1:]
         notify(f"These are the last {TABLE_ROWS}. For more, give --last N or --json.")
     if sheet:
+        from pipeline import save_tracks
+
         save_tracks(sheet, opened, found)
         notify(f"Saved {sheet}.")
     if as_json:
@@ -178,6 +187,18 @@ def track_json(track: "Track") -> dict[str, object]:
 def match_json(match: "Match") -> dict[str, object]:
     scores = {key: getattr(match, key) for key in ("distance", "confidence", "confident")}
     return {"rank": match.rank, **track_json(match.track), **scores}
+
+
+def _print_pages(pages: Iterable[list["Track"]]) -> None:
+    """One JSON list, laid out as by `print_json`, without holding it all."""
+    import msgspec
+
+    before = "[\n"
+    for page in pages:
+        text = msgspec.json.format(json.dumps([track_json(track) for track in page]))
+        print(before + text.removeprefix("[\n").removesuffix("\n]"), end="")
+        before = ",\n"
+    print("[]" if before == "[\n" else "\n]")
 
 
 def _print_matches(site: "Site", matches: list["Match"]) -> None:

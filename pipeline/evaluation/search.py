@@ -1,5 +1,6 @@
 """Who each track really is, and a quick check of the site's own search against that."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -30,10 +31,13 @@ def true_people(site: Site, truth: Truth) -> dict[int, int]:
 def score_search(site: Site, people: Mapping[int, int]) -> SearchScore:
     """Search the other cameras with each track of `true_people`. Any other track is a miss."""
     searcher, camera_of = Searcher(site), {track.id: track.camera for track in site.tracks()}
+    cameras, seen_by = set(camera_of.values()), defaultdict(set)
+    for track, person in people.items():
+        seen_by[person].add(camera_of[track])
     probes = first = 0
     for probe, person in people.items():
-        others = sorted(set(camera_of.values()) - {camera_of[probe]})
-        if any(camera_of[track] in others for track in people if people[track] == person):
+        if len(seen_by[person]) > 1:
+            others = sorted(cameras - {camera_of[probe]})
             (best,) = searcher.search(track=probe, cameras=others, top=1)
             probes, first = probes + 1, first + (people.get(best.track.id) == person)
     return SearchScore(probes, first)

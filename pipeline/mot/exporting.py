@@ -1,7 +1,7 @@
 """A site's tracks as MOTChallenge files."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,11 @@ from pipeline.mot.text import write_mot
 from pipeline.people.linker import link_remaining
 from pipeline.site import Site
 from pipeline.store import GalleryReader
+from pipeline.store.footage import track_states
+from tracking import tracklets
 
 FRAME, ID, SCORE = 0, 1, 6
+ROWS_AT_ONCE = 50_000  # one recording of a live camera can be weeks long
 
 
 def export_mot(
@@ -39,15 +42,16 @@ def export_mot(
 
 
 def camera_rows(gallery: GalleryReader, camera: str, ids: str = "track") -> Iterator[np.ndarray]:
-    """The rows of each of a camera's recordings, in order of frame, without hidden tracks."""
+    """A camera's rows without hidden tracks, in order of frame and some at a time."""
     for recording, added in frames_before(gallery, camera).items():
-        shown = [
-            one for one in gallery.tracks_by_id(gallery.track_ids(recording)) if not one.hidden
-        ]
-        numbers = {one.id: one.person if ids == "person" else one.id for one in shown}
-        rows = track_rows((id, gallery.path(track)) for track, id in numbers.items() if id)
-        rows[:, FRAME] += added
-        yield _once_a_frame(rows)
+        paths = (
+            (id, gallery.path(track))
+            for track, _, _, person, hidden in track_states(gallery, recording)
+            if not hidden and (id := person if ids == "person" else track)
+        )
+        for rows in _in_stretches(paths):
+            rows[:, FRAME] += added
+            yield _once_a_frame(rows)
 
 
 def frames_before(gallery: GalleryReader, camera: str) -> dict[int, int]:
@@ -66,6 +70,20 @@ def frames_before(gallery: GalleryReader, camera: str) -> dict[int, int]:
             starts[file], total = total, total + frames
         added[recording] = starts[file]
     return added
+
+
+def _in_stretches(paths: Iterable[tuple[int, np.ndarray]]) -> Iterator[np.ndarray]:
+    """`track_rows` of paths in order of arrival, a stretch of whole frames at a time."""
+    held, waiting, count = np.empty((0, 7)), list[tuple[int, np.ndarray]](), 0
+    for id, path in paths:
+        first, last = path[[0, -1], tracklets.FRAME]
+        if count > max(ROWS_AT_ONCE, len(held)):  # so a long stay's rows are not copied too often
+            rows, waiting, count = np.vstack([held, track_rows(waiting)]), [], 0
+            yield rows[rows[:, FRAME] < first]
+            held = rows[rows[:, FRAME] >= first]
+        waiting.append((id, path))
+        count += last - first + 1
+    yield np.vstack([held, track_rows(waiting)])
 
 
 def _once_a_frame(rows: np.ndarray) -> np.ndarray:
