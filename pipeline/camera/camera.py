@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from detection import AcfDetector, Detections, Detector
-from pipeline.camera.cadence import Cadence
+from pipeline.camera.cadence import TOLERANCE, Cadence
 from pipeline.camera.scanner import AcfScanner, WholeFrameScanner
 from pipeline.camera.stages import CameraStages
 from pipeline.camera.view import View
@@ -20,6 +20,7 @@ from tracking import TrackedBoxes
 LIVE_BATCHES_PER_SECOND = 3
 QUIET_BATCHES = 5  # of a file with nobody in it, which are sent as one
 FRAMES_AHEAD = 6
+REST_SECONDS = 1.0  # between looks at a still picture that holds only scenery
 
 
 class Camera:
@@ -58,6 +59,7 @@ class Camera:
         self._quiet_batches, self._settling = 0, settings.tracking.max_gap + QUIET_BATCHES
         self._credit = 0.5
         self._due = 0, False  # a frame's number, and whether to detect in it
+        self._rests_until = 0.0
 
     @property
     def tracked(self) -> TrackedBoxes:
@@ -67,9 +69,11 @@ class Camera:
     def step(self, frame: Frame) -> Batch | None:
         """Take in the next frame, and return a batch if one is due."""
         due = self._is_due(frame)
-        batch = self._stages.step(frame, self._find if due else None)
-        if due and self._scanner and len(self.tracked.ids):
-            self._scanner.learn(self.tracked)
+        if resting := frame.time < self._rests_until:
+            due = due and self._scanner_for(frame).may_have_changed(frame)
+        batch = self._stages.step(frame, self._find if due else None, flow=not resting)
+        if due:
+            self._learn(frame)
         return None if batch is None or self._is_needless(batch) else batch
 
     def finish(self) -> Batch:
@@ -88,6 +92,14 @@ class Camera:
         ):
             return scanner if scanner.is_stale(frame) else None
         return None
+
+    def _learn(self, frame: Frame) -> None:
+        """After a look. A post that passes for a person must not keep an empty scene busy."""
+        tracked, self._rests_until = self.tracked, 0
+        if len(tracked.ids):
+            self._scanner_for(frame).learn(tracked)
+            if tracked.scenery.all() and tracked.scores.all():
+                self._rests_until = frame.time + REST_SECONDS - TOLERANCE
 
     def _is_needless(self, batch: Batch) -> bool:
         """Long after the last person in a file, the hub has nothing to do but show progress."""

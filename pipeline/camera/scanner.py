@@ -53,6 +53,11 @@ class AcfScanner:
         candidates = self._detector.candidates(image, search) if search else Detections.empty()
         return self._detector.judge(image, candidates, expected)
 
+    def may_have_changed(self, frame: Frame) -> bool:
+        """Whether any of the picture differs from when it was last scanned."""
+        self._unscanned |= self._changes.update(frame)
+        return bool(self._unscanned.any())
+
     def learn(self, tracked: TrackedBoxes) -> None:
         self._perspective.learn(tracked)
 
@@ -120,6 +125,9 @@ class WholeFrameScanner:
         if self.is_stale(frame):
             self.take(self._detector.detect(frame.rgb()))
         return self._found
+
+    def may_have_changed(self, frame: Frame) -> bool:
+        return True  # `look` finds that out, and costs little if it has not
 
     def learn(self, tracked: TrackedBoxes) -> None:
         pass

@@ -34,14 +34,17 @@ class CameraStages:
         self._number, self._time, self._tracked_until = 0, 0.0, -1.0
         self.tracked = TrackedBoxes.empty()
 
-    def step(self, frame: Frame, find: Finder | None) -> Batch | None:
-        """Take in a frame, and return a batch if one is due. Without `find`, boxes are carried."""
+    def step(self, frame: Frame, find: Finder | None, flow: bool = True) -> Batch | None:
+        """Take in a frame, and return a batch if one is due.
+
+        Without `find`, boxes are carried by optical flow, and without `flow` either, left alone.
+        """
         # To the millisecond, so that the container's clock makes no difference to the tracks.
         self._number, self._time = frame.number, round(frame.time, 3)
         frame.time = self._time
         if frame.time > self._tracked_until:
             self._tracked_until = frame.time
-            if (self._flow_cadence.is_due(frame.time) and self._recorder.alive) or find:
+            if (self._flow_cadence.is_due(frame.time) and flow and self._recorder.alive) or find:
                 self._track(frame, find)
         if self._batch_cadence.is_due(frame.time):
             return Batch(self._number, self._time, self._pieces(final=False))

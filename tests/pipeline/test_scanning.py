@@ -15,9 +15,11 @@ from pipeline.camera.perspective import Perspective
 from pipeline.camera.together import batches_together, detect_together
 from pipeline.camera.view import View
 from pipeline.simulator import Scene, Walker
+from pipeline.transport.messages import unpack_path
 from pipeline.video import Frame
 from reid import Matcher
 from tracking import TrackedBoxes
+from tracking.tracklets import TIME
 
 STANDING = Scene([Walker(1, [(0, 150, 330)]), Walker(2, [(0, 480, 260)])])
 
@@ -75,6 +77,17 @@ def test_a_figure_that_never_stirs_is_scenery(sway, is_scenery):
     scene = Scene([Walker(1, [(1.5 * n, 300 + n % 2 * sway, 300) for n in range(10)])])
     _, pieces = follow(scene.frames(12, 5))
     assert [pieces[0].scenery, pieces[-1].scenery] == [False, is_scenery]
+
+
+def test_a_still_picture_of_scenery_gets_one_look_a_second_until_someone_comes():
+    post, newcomer = Walker(1, [(0, 500, 300)]), Walker(2, [(12.3, -40, 300), (15, 300, 300)])
+    scene = Scene([post, newcomer])
+    boxes, pieces = follow(scene.frames(15, 10))
+    paths = [unpack_path(piece.path) for piece in pieces if piece.tracklet == 1]
+    times = np.concatenate(paths)[:, TIME]
+    assert np.histogram(times, [1, 3, 10, 12, 14, 15])[0][[0, 2, 4]].tolist() == [20, 2, 9]
+    assert {piece.tracklet for piece in pieces} == {1, 2}
+    assert (iou(scene.boxes(14.9)[1], boxes).max(1) > 0.5).all()
 
 
 def test_scenery_that_walks_off_is_a_person_again():
