@@ -22,7 +22,7 @@ from benchmark.datasets import Dataset, load_dataset
 from benchmark.datasets.airport import GENERATED, MANIFEST
 from benchmark.datasets.dataset import Records
 from benchmark.datasets.images import FileImage
-from benchmark.datasets.manifest import read_table
+from benchmark.datasets.table import read_table
 from benchmark.experiment import Run, run_benchmark
 from benchmark.splits import Split, Trial, encode_splits, make_splits
 

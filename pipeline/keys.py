@@ -1,9 +1,7 @@
 """CURVE keys: a site's own, and the list of workers that it lets in."""
 
-import logging
 import os
 import re
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,16 +10,12 @@ from typing import Annotated, TypeVar
 import msgspec
 import zmq
 from filelock import FileLock
-from zmq.auth.thread import ThreadAuthenticator
 
 from pipeline import audit
 from pipeline.site import Site
 from reid.atomic import replacing
 
-log = logging.getLogger(__name__)
-
 MAX_KEY_FILE_BYTES = 1 << 20
-_DOMAIN = "retrace"
 _NAME = r"\A[A-Za-z0-9][A-Za-z0-9._-]{0,63}\Z"
 _ADDRESS = re.compile(r"(?:tcp://)?(?P<host>[\w.*-]+|\[[0-9a-f:.]+\]):(?P<port>\d{1,5})", re.I)
 _Z85 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
@@ -90,7 +84,7 @@ def revoke_key(site: str | os.PathLike[str], name: str) -> None:
 
 
 def allowed_workers(site: str | os.PathLike[str]) -> list[AllowedWorker]:
-    file = _keyring_file(site)
+    file = keyring_file(site)
     return _read(file, _Keyring).workers if file.exists() else []
 
 
@@ -110,70 +104,19 @@ def tcp_address(text: str) -> str:
     return f"tcp://{found['host']}:{found['port']}"
 
 
-class AllowList:
-    """A site's allowed workers by public key, read again whenever the file changes."""
-
-    def __init__(self, site: str | os.PathLike[str]) -> None:
-        self._site, self._file = site, _keyring_file(site)
-        self._known: tuple[object, dict[str, AllowedWorker]] = None, {}
-        self._quiet_until = 0.0
-
-    def get(self, public: str) -> AllowedWorker | None:
-        try:
-            status = self._file.stat()
-            if (version := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._known[0]:
-                self._known = version, {one.public: one for one in allowed_workers(self._site)}
-        except (OSError, ValueError):
-            return None
-        return self._known[1].get(public)
-
-    def callback(self, domain: str, public: bytes) -> bool:
-        """The authenticator's question."""
-        allowed = self.get(public.decode()) is not None
-        if not allowed and time.monotonic() > self._quiet_until:
-            self._quiet_until = time.monotonic() + 60
-            log.warning(f"Refused a connection: its key {public.decode()} is not in {self._file}.")
-        return allowed
-
-
-@contextmanager
-def guarded_socket(
-    site: str | os.PathLike[str], kind: int, address: str, options: dict[int, int] | None = None
-) -> Iterator[zmq.Socket]:
-    """A socket bound to a TCP address, which encrypts and admits only the site's allowed keys."""
-    address = tcp_address(address).replace("//localhost:", "//127.0.0.1:")
+def hub_secret(site: str | os.PathLike[str]) -> str:
+    """The site's own secret key, which is made if need be."""
     with _editing(site) as keyring:
-        secret = keyring.secret
-    # A context has one authenticator, and without one CURVE admits anyone.
-    with zmq.Context() as context:
-        authenticator = ThreadAuthenticator(context)
-        authenticator.configure_curve_callback(_DOMAIN, AllowList(site))
-        authenticator.start()
-        try:
-            with context.socket(kind) as socket:
-                socket.curve_secretkey, socket.curve_server = secret.encode(), True
-                socket.zap_domain, socket.linger, socket.ipv6 = _DOMAIN.encode(), 0, "[" in address
-                for option, value in ({zmq.MAXMSGSIZE: 1 << 16} | (options or {})).items():
-                    socket.setsockopt(option, value)
-                try:
-                    socket.bind(address)
-                except zmq.ZMQError as error:
-                    raise OSError(
-                        f"Cannot listen on {address}: {zmq.strerror(error.errno or 0)}. "
-                        "Give a free port, and an IP address of this machine."
-                    ) from None
-                yield socket
-        finally:
-            authenticator.stop()
+        return keyring.secret
 
 
-def _keyring_file(site: str | os.PathLike[str]) -> Path:
+def keyring_file(site: str | os.PathLike[str]) -> Path:
     return Site(site).folder / "keys.json"
 
 
 @contextmanager
 def _editing(site: str | os.PathLike[str]) -> Iterator[_Keyring]:
-    file = _keyring_file(site)
+    file = keyring_file(site)
     with FileLock(file.with_name(".keys.lock"), mode=0o600):
         before = _read(file, _Keyring) if file.exists() else None
         secret = before.secret if before else zmq.curve_keypair()[1].decode()

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import zmq
 from msgspec import msgpack
 
-from pipeline.keys import AllowedWorker, AllowList, guarded_socket
+from pipeline.keys import AllowedWorker
+from pipeline.transport.guard import AllowList, guarded_socket
 from pipeline.transport.line import KEEP_ALIVE
 from pipeline.transport.local_socket import short_name, socket_path
 from pipeline.transport.protocol import MAX_MESSAGE_BYTES, Refusal, ToHub, ToWorker, printable

@@ -7,9 +7,9 @@ from typing import Self
 
 import zmq
 
-from pipeline.keys import guarded_socket
 from pipeline.settings import Settings
 from pipeline.site import Site
+from pipeline.transport.guard import guarded_socket
 from pipeline.transport.local_socket import short_name, socket_path
 from pipeline.watches.courier import Courier
 from pipeline.watches.events import Event
