@@ -1,5 +1,7 @@
 """One camera, from frames to batches of described tracklets."""
 
+import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
@@ -20,6 +22,7 @@ from tracking import TrackedBoxes
 LIVE_BATCHES_PER_SECOND = 3
 QUIET_BATCHES = 5  # of a file with nobody in it, which are sent as one
 FRAMES_AHEAD = 6
+PIXELS_AT_ONCE = 4_000_000  # that are decoded before any are looked at
 REST_SECONDS = 1.0  # between looks at a still picture that holds only scenery
 
 
@@ -82,7 +85,8 @@ class Camera:
 
     def batches(self, frames: Iterable[Frame], threads: int = 1) -> Iterator[Batch]:
         """Step through the frames and finish. A second thread decodes ahead."""
-        yield from filter(None, map(self.step, _read_ahead(frames) if threads > 1 else frames))
+        frames = _read_ahead(frames) if threads > 1 else self._in_bursts(frames)
+        yield from filter(None, map(self.step, frames))
         yield self.finish()
 
     def awaits_detections(self, frame: Frame) -> WholeFrameScanner | None:
@@ -92,6 +96,19 @@ class Camera:
         ):
             return scanner if scanner.is_stale(frame) else None
         return None
+
+    def _in_bursts(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+        """Decoding and tracking push each other out of the processor's caches, so take long turns.
+
+        With nobody to track, it is quicker to decode into the same few buffers.
+        """
+        source = iter(frames)
+        for frame in source:
+            yield frame
+            if len(self.tracked.ids) and not self._rests_until:
+                burst = deque(islice(source, PIXELS_AT_ONCE // math.prod(frame.size)))
+                while burst:
+                    yield burst.popleft()
 
     def _learn(self, frame: Frame) -> None:
         """After a look. A post that passes for a person must not keep an empty scene busy."""
