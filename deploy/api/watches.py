@@ -142,4 +142,5 @@ def _alerts(served: ServedSite, **query: Any) -> list[Alert]:
 
 def _show(gallery: GalleryReader, watch: watches.Watch) -> WatchOut:
     shortlist = [CandidateOut(**one) for one in with_shown_tracks(gallery, watch.shortlist)]
-    return WatchOut(**vars(watch) | {"shortlist": shortlist})
+    fields: dict[str, Any] = vars(watch) | {"shortlist": shortlist}
+    return WatchOut(**fields)
