@@ -9,12 +9,16 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import cv2
 import numpy as np
 import typer
 
 from pipeline.camera.crops import encode_crop
+from pipeline.mot.exporting import camera_rows
 from pipeline.site import Site
 from pipeline.store import GalleryWriter
+from pipeline.store.labels import add_track_labels
+from pipeline.store.people import Edit
 from pipeline.store.sums import PERIOD_SECONDS, period_of, shift
 from pipeline.transport.messages import pack_path, pack_vector
 
@@ -22,6 +26,7 @@ DIMENSIONS = 256
 VISITS = 4  # tracks of each person, one after another
 TRACKS_AT_ONCE = 20_000
 OUTFITS = 64
+CROPS_A_TRACK = 4  # in a labelled site
 SECONDS_IN_VIEW = 6.0
 SECONDS_APART = 2.5  # on average, so that a million tracks take 29 days
 
@@ -53,8 +58,40 @@ def make_large_site(
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
             with gallery.transaction():
                 _insert(gallery, numbers + 1, seen_by + 1, starts, vectors, jpegs, began)
+        last_frame = round(15 * (tracks * SECONDS_APART + SECONDS_IN_VIEW))
+        gallery.database.execute("UPDATE recordings SET frames = ?", (last_frame,))
         gallery.tidy()
     return site
+
+
+def make_labelled_site(folder: str | os.PathLike[str], tracks: int) -> Site:
+    """With four 130×52 crops a track. As in Airport, a seventh are paired and a quarter false."""
+    site = make_large_site(folder, tracks, cameras=6)
+    noise = np.random.default_rng(0).integers(0, 256, (OUTFITS, 43, 17, 3), np.uint8)
+    jpegs = [
+        encode_crop(cv2.resize(one, (52, 130), interpolation=cv2.INTER_CUBIC)) for one in noise
+    ]
+    paired = {track: (track - 1) // VISITS for track in range(1, tracks * 14 * VISITS // 100)}
+    false = dict.fromkeys(range(tracks * 3 // 4, tracks + 1))
+    with site.writing() as gallery, gallery.transaction():
+        gallery.database.executemany(
+            "UPDATE crops SET jpeg = ? WHERE id = ?",
+            [(jpegs[row // VISITS % OUTFITS], row + 1) for row in range(tracks)],
+        )
+        for step in range(1, CROPS_A_TRACK):
+            gallery.database.execute(
+                "INSERT INTO crops SELECT NULL, tracklet, track, frame + 15 * ?1, time + ?1, "
+                "quality, vector, jpeg FROM crops WHERE id <= ?2",
+                (step, tracks),
+            )
+        add_track_labels(Edit(gallery, "label", None), paired | false, "truth")
+    return site
+
+
+def made_up_truth(site: Site, camera: str) -> np.ndarray:
+    """MOTChallenge rows that agree with a camera's tracks and people."""
+    with site.reading() as gallery:
+        return np.vstack([*camera_rows(gallery, camera, "person")])
 
 
 def _insert(

@@ -4,8 +4,6 @@ The site is made if DIR does not exist. Recall is the share of the exact ten nea
 by comparing every stored vector, that a search returns.
 """
 
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
@@ -19,7 +17,6 @@ import typer
 
 from deploy.measure.large_site import make_large_site
 from deploy.terminal import say
-from pipeline.forgetting import forget
 from pipeline.searching.searcher import Searcher
 from pipeline.site import Site
 from pipeline.store import GalleryWriter
@@ -28,8 +25,8 @@ from pipeline.transport.messages import Batch, Crop, Piece, pack_path, pack_vect
 PROBES, TOP, TRACKS_AT_ONCE = 30, 10, 20_000
 
 
-def main(folder: Path, tracks: int = 1_000_000, forgetting: bool = True) -> None:
-    """Time searches, a whole `retrace search` command, storing a batch, and an erasure."""
+def main(folder: Path, tracks: int = 1_000_000) -> None:
+    """Time loading the index, searches, and storing a batch."""
     site = Site(folder) if folder.exists() else make_large_site(folder, tracks)
     with site.reading() as gallery:
         count, last = gallery.track_count(), gallery.tracks(limit=1, newest_first=True)[0]
@@ -57,16 +54,10 @@ def main(folder: Path, tracks: int = 1_000_000, forgetting: bool = True) -> None
         for second, probe in enumerate(probes):
             stores.append(_seconds(partial(_store_batch, gallery, key, second, probe)))
             searches.append(_seconds(partial(searcher.search, track=probe)))
-        added, *others = gallery.track_ids(key)
-        gallery.delete_tracks(others)
+        gallery.delete_tracks(gallery.track_ids(key))
     _report("Storing a batch of five people", _summary(stores))
     _report("Search, after each batch", _summary(searches))
 
-    command = [sys.executable, "-m", "deploy", "search", "--site", str(folder), "--track", "1"]
-    whole = partial(subprocess.run, command, check=True, capture_output=True)
-    _report("`retrace search`, start to end", _timed([whole]))
-    if forgetting:
-        _report("Forgetting a track", _timed([partial(forget, site, track=added)]))
     _report(f"Recall of the nearest {TOP}", f"{_recall(searcher, probes):.3f}")
 
 

@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from deploy.measure.appearances import LoopedTruth
-from deploy.measure.sightings import delay_figures
+from deploy.measure.sightings import LoopedTruth, delay_figures
 
 
 def test_delays_count_from_the_first_true_box_wherever_the_loop_was_joined():
