@@ -1,4 +1,4 @@
-"""How a loss changes the weights: by AdamW, and by Muon (Jordan et al., 2024) where asked."""
+"""How a loss changes the weights: by AdamW, and by Muon where the recipe asks for it."""
 
 from itertools import takewhile
 from typing import Any
@@ -7,24 +7,21 @@ import torch
 from torch import nn
 
 from reid.networks.checkpoints import Tensors
+from reid.networks.muon import Muon
 from reid.networks.network import Network
 
 WEIGHT_DECAY = 0.05
 CLASSIFIER_RATE = 2e-3
-MUON_MOMENTUM = 0.9
 
 
 class Optimiser:
-    """For a network whose convolutions are channels-last, and its classifiers."""
-
     def __init__(self, network: Network, classifiers: nn.Module) -> None:
-        rate, self._filters = network.recipe.learning_rate, []
+        rate, filters = network.recipe.learning_rate, []
         if network.recipe.optimiser == "muon":
-            self._filters = [weight for weight in network.parameters() if weight.ndim == 4][1:]
+            filters = [weight for weight in network.parameters() if weight.ndim == 4][1:]
             if network.recipe.pretrained:
                 _freeze_stem(network.backbone)
-        self._matrices = [_as_matrix(weight.detach()) for weight in self._filters]
-        taken = set(self._filters)
+        taken = set(filters)
         rest = [weight for weight in network.parameters() if weight not in taken]
         groups: list[dict[str, Any]] = [
             {"params": [weight for weight in rest if weight.ndim > 1]},
@@ -35,10 +32,8 @@ class Optimiser:
         self._optimisers: dict[str, torch.optim.Optimizer] = {
             "": torch.optim.AdamW(groups, rate, weight_decay=WEIGHT_DECAY, fused=True)
         }
-        if self._matrices:
-            self._optimisers["muon"] = torch.optim.Muon(
-                self._matrices, rate, WEIGHT_DECAY, MUON_MOMENTUM, adjust_lr_fn="match_rms_adamw"
-            )
+        if filters:
+            self._optimisers["muon"] = Muon(filters, rate, WEIGHT_DECAY)
         self._rates = [group["lr"] for group in self._groups()]
 
     def descend(self, loss: torch.Tensor, share: float) -> None:
@@ -46,8 +41,6 @@ class Optimiser:
         for module in self._modules:
             module.zero_grad()
         loss.backward()
-        for matrix, weight in zip(self._matrices, self._filters, strict=True):
-            matrix.grad = None if weight.grad is None else _as_matrix(weight.grad)
         for group, rate in zip(self._groups(), self._rates, strict=True):
             group["lr"] = share * rate
         for optimiser in self._optimisers.values():
@@ -75,11 +68,6 @@ class Optimiser:
 
     def _groups(self) -> list[dict[str, Any]]:
         return [group for one in self._optimisers.values() for group in one.param_groups]
-
-
-def _as_matrix(filters: torch.Tensor) -> torch.Tensor:
-    """A view with one row for each filter, since Muon takes only matrices."""
-    return filters.permute(0, 2, 3, 1).view(len(filters), -1)
 
 
 def _freeze_stem(backbone: nn.Module) -> None:

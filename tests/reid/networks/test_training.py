@@ -14,6 +14,7 @@ from reid.networks import losses
 from reid.networks.augmentation import augment, splice
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.export import export_onnx
+from reid.networks.muon import orthogonalised
 from reid.networks.network import Network, _strip_weights
 from reid.networks.optimiser import Optimiser
 from reid.networks.projection import fit_projection
@@ -139,6 +140,14 @@ def test_muon_moves_a_filter_about_equally_in_every_direction_and_keeps_a_traine
     steps = torch.linalg.svdvals((deep.detach() - deep_before).flatten(1))
     assert steps[0] < 2.5 * steps[-1]
     assert torch.equal(stem, stem_before)
+
+
+@pytest.mark.parametrize("shape", [(8, 40), (40, 8)])
+def test_orthogonalising_keeps_the_singular_vectors_and_evens_the_values(shape):
+    torch.manual_seed(0)
+    left, _, right = torch.linalg.svd(torch.randn(shape), full_matrices=False)
+    evened = orthogonalised(left * torch.logspace(0, 1.3, 8) @ right).float()
+    np.testing.assert_allclose(left.T @ evened @ right.T, torch.eye(8), atol=0.35)
 
 
 def test_cubic_pooling_by_hand():
