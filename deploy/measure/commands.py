@@ -153,7 +153,7 @@ def main(
         ),
     ] = 100_000,
     seconds: Annotated[float, typer.Option(min=0.1, help="Of each short clip.")] = 2,
-    minutes: Annotated[float, typer.Option(min=0.01, help="Of the long one.")] = 60,
+    minutes: Annotated[float, typer.Option(min=0.01, help="Of the long one.")] = 20,
     only: Annotated[
         list[str] | None, typer.Option(help="Commands that start so, such as 'export mot'.")
     ] = None,
