@@ -140,7 +140,7 @@ def _write_clip(size: tuple[int, int], people: int, seconds: float, fps: int) ->
     frames = Scene(walkers).frames(min(seconds, 2 * CROSSING_SECONDS), fps)
     with VideoWriter("clip.mp4", fps, size) as video:
         for frame in islice(cycle(frames), round(seconds * fps)):
-            video.write(cv2.resize(frame.rgb(), size))
+            video.write(np.asarray(cv2.resize(frame.rgb(), size), np.uint8))
 
 
 def main(
