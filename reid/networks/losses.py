@@ -4,6 +4,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+IDE_DROPOUT = 0.5
 TRIPLET_SHARPNESS = 16
 CONTRASTIVE_MARGIN = 1.2
 DISTILLING_SHARPNESS = 8
@@ -15,10 +16,12 @@ class Classifiers(nn.Module):
     def __init__(self, branches: int, channels: int, people: int) -> None:
         super().__init__()
         self.weight = nn.Parameter(0.001 * torch.randn(branches, channels, people))
-        self._dropout = 0.5 if branches == 1 else 0.0
 
     def forward(self, branches: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
-        logits = functional.dropout(branches, self._dropout).transpose(0, 1) @ self.weight
+        if branches.shape[1] == 1:  # a backbone's own output, whose large mean swamps Adam's steps
+            centred = functional.batch_norm(branches.mT.float(), None, None, training=True).mT
+            branches = functional.dropout(centred, IDE_DROPOUT)
+        logits = branches.transpose(0, 1) @ self.weight
         labels = people.repeat(len(logits))
         return functional.cross_entropy(logits.flatten(0, 1).float(), labels, label_smoothing=0.1)
 

@@ -66,6 +66,13 @@ def train_network(
     return training.average
 
 
+def shuffled_batches(
+    people: np.ndarray, batch: int, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """(count, rows) indices, none twice. A classifier needs no pairs, and learns faster so."""
+    return random.permutation(len(people))[: batch * count].reshape(count, -1)
+
+
 def draw_batches(
     people: np.ndarray, batch: int, count: int, random: np.random.Generator
 ) -> np.ndarray:
@@ -107,7 +114,8 @@ class _Training:
         """Yield the number of steps done, after each. Chance depends only on seed and epoch."""
         random = np.random.default_rng([self.recipe.seed, epoch])
         torch.manual_seed(random.integers(2**63))
-        batches = draw_batches(self.people, self.recipe.batch, self.steps_per_epoch, random)
+        draw = shuffled_batches if self.recipe.loss == "softmax" else draw_batches
+        batches = draw(self.people, self.recipe.batch, self.steps_per_epoch, random)
         total = self.recipe.epochs * self.steps_per_epoch
         averaged, current = (_floats(one) for one in (self.average, self.network.train()))
         first = epoch * self.steps_per_epoch + 1
