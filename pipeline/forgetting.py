@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 EXPIRED_AT_ONCE = 500  # about a tenth of a second's work, so that cameras are not kept waiting
 GRACE = 1e-4  # of the retention: four minutes in 30 days
 READER_PATIENCE = 60.0  # seconds
-LARGE_GALLERY = 10e9  # bytes; cameras wait noticeably while it is wiped
+LARGE_GALLERY = 2e9  # bytes; cameras wait noticeably while it is written anew
 
 # Footage with no date is at least as old as the moment when it was stored.
 _SEEN_BEFORE = f"""
@@ -48,7 +48,7 @@ def forget(
     """Erase a person's tracks, one track, or all seen before a time; return the tracks' ids.
 
     Labelled tracks go too. Nothing of them is left in the site's files when this returns, and a
-    run may be going meanwhile. The whole gallery is read once: see `pipeline.store.wiping`.
+    run may be going meanwhile. The gallery is written anew, which needs twice its size free.
     """
     if sum(given is not None for given in (person, track, before)) != 1:
         raise ValueError("Forget either a person, a track or everything before a time.")
@@ -60,17 +60,17 @@ def forget(
         size = gallery.size()
     if size > LARGE_GALLERY and has_hub(opened):
         log.warning(
-            f"The gallery's {size / 1e9:.0f} GB are wiped. Until that ends the run raises "
+            f"The gallery's {size / 1e9:.0f} GB are written anew. Until that ends the run raises "
             "no alerts, and its live cameras may drop frames."
         )
     moment = None if before is None else before.timestamp()
     erased = submit(opened, _Forget(person, track, moment, account or audit.system_user()))
     deadline = time.monotonic() + READER_PATIENCE
-    while (state := submit(opened, _WipingState())) != "done":
-        if state == "failed" or time.monotonic() > deadline:
+    while (due := submit(opened, _WipingDue())) != wiping.DONE:
+        if due == wiping.REBUILD or time.monotonic() > deadline:
             obstacle = (
                 "the gallery could not be written anew. Free twice its size on its disk"
-                if state == "failed"
+                if due == wiping.REBUILD
                 else "another program still reads the gallery as it was. Close that"
             )
             raise OSError(
@@ -125,7 +125,7 @@ class _Forget(Change):
             tracks = [one for (one,) in run(_SEEN_BEFORE.format("tracks"), (before,))]
             undecided = _SEEN_BEFORE.format("tracklets") + "AND track IS NULL"
             run(f"DELETE FROM tracklets WHERE id IN ({undecided})", (before,))
-        gallery.delete_tracks(tracks, wiping.SCRUB)
+        gallery.delete_tracks(tracks, wiping.REBUILD)
         when = None if before is None else datetime.fromtimestamp(before)
         audit.record(
             site,
@@ -139,12 +139,11 @@ class _Forget(Change):
         return tracks
 
 
-class _WipingState(Change):
+class _WipingDue(Change):
     """Asking is also a commit, after which the writer tries again."""
 
-    def apply(self, gallery: GalleryWriter, site: Site) -> str:
-        (due,) = gallery.database.execute("SELECT wipe FROM gallery").fetchone()
-        return "done" if due == wiping.DONE else "waiting" if gallery.can_wipe else "failed"
+    def apply(self, gallery: GalleryWriter, site: Site) -> int:
+        return gallery.database.execute("SELECT wipe FROM gallery").fetchone()[0]
 
 
 class _Expire(Change):

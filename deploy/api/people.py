@@ -153,7 +153,7 @@ def download_sightings(
 
 @router.delete("/people/{person}", status_code=204)
 def forget_person(person: Id, served: Served, account: Admin) -> None:
-    """Erase a person's tracks for good. It reads the whole gallery, which takes a while."""
+    """Erase a person's tracks for good. It rewrites the gallery's file, which takes a while."""
     forget(served.site, person=person, account=account.name)
 
 

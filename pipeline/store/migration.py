@@ -3,7 +3,7 @@
 import sqlite3
 
 from pipeline.store.summaries import summarise_all
-from pipeline.store.wiping import SCRUB
+from pipeline.store.wiping import REBUILD
 
 _OLD_TABLES = ("matcher", "cameras", "recordings", "tracks", "tracklets", "paths", "crops")
 _OLD_INDEXES = (
@@ -22,7 +22,7 @@ _COPIES = (
     # Ids that were used and deleted stay used.
     "INSERT INTO sqlite_sequence SELECT substr(name, 5), seq FROM sqlite_sequence",
     # Format 1 left deleted crops in the file's free pages.
-    f"UPDATE gallery SET fingerprint = (SELECT fingerprint FROM old_matcher), wipe = {SCRUB}",
+    f"UPDATE gallery SET fingerprint = (SELECT fingerprint FROM old_matcher), wipe = {REBUILD}",
     "INSERT INTO cameras (name) SELECT name FROM old_cameras",
     # Nothing says which recordings were made at the same time, so each has its own timeline.
     "INSERT INTO recordings (id, camera, source, signature, frames, finished, timeline, origin) "

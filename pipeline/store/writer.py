@@ -35,7 +35,7 @@ class GalleryWriter(GalleryReader):
         self._file = Path(self._run("PRAGMA database_list").fetchone()[2])
         self._begun: set[int] = set()
         self._timeline: int | None = None
-        self.can_wipe = True  # False once wiping has failed
+        self._can_wipe = True
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -151,7 +151,7 @@ class GalleryWriter(GalleryReader):
             erase_earlier_names(self, people.values())
             self._run("UPDATE gallery SET wipe = max(wipe, ?)", (wipe,))
             # Expiries come all day, and must not each try a rebuild that has failed.
-            self.can_wipe |= wipe == wiping.SCRUB
+            self._can_wipe |= wipe == wiping.REBUILD
 
     def describe_with(self, matcher: Matcher, progress: Progress) -> None:
         """Make every vector this matcher's, describing the stored crops again if they are not."""
@@ -183,10 +183,10 @@ class GalleryWriter(GalleryReader):
     def _wipe(self) -> None:
         # The commit stands whatever happens here, so a failure must not look like the commit's.
         try:
-            if self.can_wipe:
+            if self._can_wipe:
                 wiping.wipe(self.database)
         except sqlite3.DatabaseError as error:
-            self.can_wipe = False  # until the next erasure, or the next writer
+            self._can_wipe = False  # until the next erasure, or the next writer
             log.warning("Deleted tracks could not be wiped from %s: %s.", self._file, error)
 
     def _place(self, camera: str, recording: Recording) -> tuple[int, float]:

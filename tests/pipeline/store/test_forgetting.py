@@ -18,11 +18,9 @@ from pipeline.transport.messages import Batch
 from pipeline.watches import add_watch, list_watches
 
 
-@pytest.mark.parametrize("shrink_from", [1, 0], ids=["in place", "written anew"])
 def test_nothing_is_left_of_a_person_not_even_of_crops_dropped_earlier(
-    stock, check_sums, traces, found_in, shrink_from, monkeypatch, caplog
+    stock, check_sums, traces, found_in
 ):
-    monkeypatch.setattr(wiping, "SHRINK_FROM", shrink_from)
     given = {number: [] for number in range(12)}
     with stock.site.writing() as gallery:
         gallery.database.execute("PRAGMA secure_delete = OFF")  # makes stale copies common
@@ -53,7 +51,6 @@ def test_nothing_is_left_of_a_person_not_even_of_crops_dropped_earlier(
     check_sums(stock.site)
     entry = audit.entries(stock.site)[-1]
     assert entry == entry | {"action": "forget", "account": "dpo", "person": person, "erased": 7}
-    assert not caplog.text
 
 
 def test_the_saved_index_forgets_too(tmp_path, found_in):
@@ -104,8 +101,7 @@ def test_wiping_that_fails_is_reported_and_finished_by_the_next_writer(stock, mo
         assert [track.id for track in gallery.tracks()] == [2, 3]
 
 
-def test_expiries_do_not_repeat_a_rebuild_that_failed(stock, monkeypatch, traces, found_in):
-    monkeypatch.setattr(wiping, "SHRINK_FROM", 0)
+def test_expiries_do_not_repeat_a_rebuild_that_failed(stock, traces, found_in):
     rebuilds = []
 
     def refuse_rebuilding(action, *_):
@@ -119,11 +115,11 @@ def test_expiries_do_not_repeat_a_rebuild_that_failed(stock, monkeypatch, traces
             stock.visit(gallery, vector)
         gone = traces(stock.site, [1])
         gallery.database.set_authorizer(refuse_rebuilding)
-        gallery.delete_tracks([1], wiping.SCRUB)
+        gallery.delete_tracks([1], wiping.REBUILD)
         assert not found_in(stock.site, gone)  # the log is emptied all the same
         gallery.delete_tracks([2])
         assert len(rebuilds) == 1
-        gallery.delete_tracks([3], wiping.SCRUB)
+        gallery.delete_tracks([3], wiping.REBUILD)
         assert len(rebuilds) == 2
 
 
