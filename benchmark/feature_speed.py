@@ -20,17 +20,6 @@ HEIGHT, WIDTH = 128, 48
 FRAMES, CROPS_PER_FRAME = 50, 8
 LEAST_SECONDS = 1.0
 
-# Images per second on one core of a machine whose D is TARGET_D.
-TARGET_D, USUAL_TARGET = 745, 500
-TARGETS = {
-    "gog": 100,
-    "gbicov": 40,
-    "elf": 200,
-    "ldfv": 200,
-    "densecolorsift": 200,
-    "embedder": 300,
-}
-
 
 def crops(video: Path) -> list[np.ndarray]:
     random = np.random.default_rng(0)
@@ -57,13 +46,12 @@ def images_per_second(feature: Feature, images: list[np.ndarray]) -> float:
 def main(video: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     yardstick, images = decode_rate(video), crops(video)
     print(f"D = {yardstick:.0f} frames/s\n")
-    print("| Feature | One core | In D | Target at this D | All cores |\n|---|---|---|---|---|")
+    print("| Feature | One core | In D | All cores |\n|---|---|---|---|")
     for name in ready_features():
         feature = build_feature(name).fit(images[:100])
         feature.transform(images[:50])  # compiles, and loads what threads need
         one, every = (images_per_second(feature.set_params(n_jobs=n), images) for n in (1, None))
-        target = TARGETS.get(name, USUAL_TARGET) * yardstick / TARGET_D
-        cells = f"{one:,.0f} | {one / yardstick:.2f} | {target:,.0f} | {every:,.0f}"
+        cells = f"{one:,.0f} | {one / yardstick:.2f} | {every:,.0f}"
         print(f"| `{name}` | {cells} |", flush=True)
 
 
