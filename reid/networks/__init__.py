@@ -7,5 +7,5 @@ def require_deep() -> None:
     if not all(map(find_spec, ("torch", "timm", "onnx"))):
         raise ValueError(
             "Training or running a research network needs PyTorch and timm. "
-            "Install Retrace with its extra `deep`: pip install '.[deep]'."
+            "In Retrace's clone: pip install '.[deep]'."
         )

@@ -1,10 +1,13 @@
 """What training minimises. `vectors` are (n, d), and `people` their n labels."""
 
+import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 IDE_DROPOUT = 0.5
+COSINE_MARGIN, COSINE_SHARPNESS = 0.2, 30
+LOOK_ALIKES = 7
 TRIPLET_SHARPNESS = 16
 CONTRASTIVE_MARGIN = 1.2
 DISTILLING_SHARPNESS = 8
@@ -17,13 +20,29 @@ class Classifiers(nn.Module):
         super().__init__()
         self.weight = nn.Parameter(0.001 * torch.randn(branches, channels, people))
 
-    def forward(self, branches: torch.Tensor, people: torch.Tensor) -> torch.Tensor:
+    def forward(
+        self, branches: torch.Tensor, people: torch.Tensor, margin: bool = False
+    ) -> torch.Tensor:
+        """With `margin`, CosFace (Wang et al., CVPR 2018): the right cosine must win by enough."""
+        labels = people.repeat(len(self.weight))
+        if margin:
+            units = functional.normalize(branches.float(), dim=2).transpose(0, 1)
+            alike = (units @ functional.normalize(self.weight)).flatten(0, 1).float()
+            handicap = COSINE_MARGIN * functional.one_hot(labels, alike.shape[1])
+            return functional.cross_entropy(COSINE_SHARPNESS * (alike - handicap), labels)
         if branches.shape[1] == 1:  # a backbone's own output, whose large mean swamps Adam's steps
             centred = functional.batch_norm(branches.mT.float(), None, None, training=True).mT
             branches = functional.dropout(centred, IDE_DROPOUT)
-        logits = branches.transpose(0, 1) @ self.weight
-        labels = people.repeat(len(logits))
-        return functional.cross_entropy(logits.flatten(0, 1).float(), labels, label_smoothing=0.1)
+        logits = (branches.transpose(0, 1) @ self.weight).flatten(0, 1).float()
+        return functional.cross_entropy(logits, labels, label_smoothing=0.1)
+
+    @torch.no_grad()
+    def look_alikes(self) -> np.ndarray:
+        """For each person, the few others whose classifiers are most like theirs."""
+        units = functional.normalize(self.weight.flatten(0, 1).T)
+        count = min(1 + LOOK_ALIKES, len(units))
+        nearest = [(some @ units.T).topk(count).indices[:, 1:] for some in units.split(1024)]
+        return torch.cat(nearest).cpu().numpy()
 
 
 def cosines(vectors: torch.Tensor) -> torch.Tensor:

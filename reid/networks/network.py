@@ -103,14 +103,19 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 
 def _early_strips(activations: torch.Tensor) -> torch.Tensor:
     """Root means over strips, in which the middle of the crop counts more than its sides."""
-    cells = functional.adaptive_avg_pool2d(activations.float(), (EARLY_STRIPS, len(ACROSS)))
-    means = (cells * cells.new_tensor(ACROSS)).sum(3)
-    return functional.normalize(means.sqrt().flatten(1))
+    rows, columns = activations.shape[2:]
+    across = _shares(columns, len(ACROSS)) @ ACROSS
+    weights = np.kron(_shares(rows, EARLY_STRIPS), across[:, None])
+    means = activations.flatten(2) @ activations.new_tensor(weights)
+    return functional.normalize(means.float().sqrt().flatten(1))
 
 
 def _strip_weights(rows: int, parts: int) -> torch.Tensor:
-    """(rows, 1 + parts): each row's share of the whole, and of each strip that it overlaps."""
-    edges = np.linspace(0, rows, parts + 1)
-    above = np.clip(edges - np.arange(rows)[:, None], 0, 1)
-    shares = np.column_stack([np.ones(rows), np.diff(above)])
-    return torch.tensor(shares / shares.sum(0), dtype=torch.float32)
+    """(rows, 1 + parts): each row's share of the whole, and of each strip."""
+    return torch.tensor(np.hstack([_shares(rows, 1), _shares(rows, parts)]), dtype=torch.float32)
+
+
+def _shares(cells: int, parts: int) -> np.ndarray:
+    """(cells, parts): each cell's share of each of the equal parts that it overlaps."""
+    before = np.clip(np.linspace(0, cells, parts + 1) - np.arange(cells)[:, None], 0, 1)
+    return np.diff(before) * parts / cells

@@ -36,7 +36,8 @@ class Recipe:
         instance_norm: How many of a ResNet's first stages end in instance normalisation, which
             discards a camera's style along with some colour.
         dimensions: The length that a projection cuts the vector to; None keeps it whole.
-        loss: `softmax` over the people, `contrastive` over pairs, or `softmax+triplet`.
+        loss: `softmax` over the people, `contrastive` over pairs, `softmax+triplet`, or
+            `margin+triplet`, which asks more of the softmax and puts look-alikes in one batch.
         augmentation: The strength of the changes to box and light; 0 only mirrors.
         optimiser: `muon` takes orthogonalised steps in the convolutions, so it needs fewer. It
             leaves the first one as it is, which costs the most to train and gains the least.
@@ -48,7 +49,7 @@ class Recipe:
     parts: int = 0
     instance_norm: int = 0
     dimensions: int | None = None
-    loss: Literal["softmax", "contrastive", "softmax+triplet"] = "softmax"
+    loss: Literal["softmax", "contrastive", "softmax+triplet", "margin+triplet"] = "softmax"
     augmentation: float = 0.0
     epochs: int = 30
     batch: int = 64
@@ -66,21 +67,27 @@ class Recipe:
             raise ValueError(f"learning_rate={self.learning_rate} must lie between 0 and 1.")
 
 
-_GENERAL: dict[str, Any] = {"parts": 3, "loss": "softmax+triplet", "augmentation": 0.7}
-
 RECIPES = {
     "embedder": Recipe(
         "resnet18.tv_in1k",
-        (128, 64),
+        (144, 72),
+        parts=3,
         instance_norm=2,
         dimensions=256,
+        loss="margin+triplet",
+        augmentation=0.7,
         batch=128,
         learning_rate=1e-3,
         pooling_power=3,
         optimiser="muon",
-        **_GENERAL,
     ),
-    "teacher": Recipe("vit_small_patch14_dinov2.lvd142m", (224, 112), **_GENERAL),
+    "teacher": Recipe(
+        "vit_small_patch14_dinov2.lvd142m",
+        (224, 112),
+        parts=3,
+        loss="softmax+triplet",
+        augmentation=0.7,
+    ),
     "ide-caffenet": Recipe("alexnet", (227, 227)),
     "ide-vggnet": Recipe("vgg16.tv_in1k", (224, 224), learning_rate=5e-5),
     "ide-resnet": Recipe("resnet50.tv_in1k", (224, 224), learning_rate=3e-4),

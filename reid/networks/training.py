@@ -15,13 +15,13 @@ from torch.optim.swa_utils import get_ema_multi_avg_fn
 
 from reid.networks import losses
 from reid.networks.augmentation import augment, splice
+from reid.networks.batches import CROPS_PER_PERSON, draw_batches, shuffled_batches
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.network import Network, as_input, best_device, mixed_precision
 from reid.networks.optimiser import Optimiser
 from reid.networks.projection import fit_projection
 from reid.networks.recipes import Recipe
 
-CROPS_PER_PERSON = 4
 WARM_UP = 0.08  # of the steps
 AVERAGED = 0.1  # the weights are averaged over about this last share of the steps
 DISTILLING_WEIGHT = 8.0
@@ -66,28 +66,6 @@ def train_network(
     return training.average
 
 
-def shuffled_batches(
-    people: np.ndarray, batch: int, count: int, random: np.random.Generator
-) -> np.ndarray:
-    """(count, rows) indices, none twice. A classifier needs no pairs, and learns faster so."""
-    return random.permutation(len(people))[: batch * count].reshape(count, -1)
-
-
-def draw_batches(
-    people: np.ndarray, batch: int, count: int, random: np.random.Generator
-) -> np.ndarray:
-    """(count, rows) indices: different people, each with `CROPS_PER_PERSON` crops in a row."""
-    order, sizes = np.argsort(people, kind="stable"), np.bincount(people)
-    wanted = min(batch // CROPS_PER_PERSON, len(sizes))
-    odds = sizes / len(people)  # so that every crop is seen about as often
-    chosen = np.array([random.choice(len(sizes), wanted, False, odds) for _ in range(count)])
-    # A shuffled ring of each person's crops: they repeat only for someone who has too few.
-    order = order[np.argsort(people[order] + random.random(len(people)))]
-    places = random.integers(sizes[chosen])[..., None] + np.arange(CROPS_PER_PERSON)
-    starts = (sizes.cumsum() - sizes)[chosen][..., None]
-    return order[starts + places % sizes[chosen][..., None]].reshape(count, -1)
-
-
 class _Training:
     def __init__(
         self, recipe: Recipe, images: np.ndarray, people: np.ndarray, teachers: Sequence[Network]
@@ -114,8 +92,7 @@ class _Training:
         """Yield the number of steps done, after each. Chance depends only on seed and epoch."""
         random = np.random.default_rng([self.recipe.seed, epoch])
         torch.manual_seed(random.integers(2**63))
-        draw = shuffled_batches if self.recipe.loss == "softmax" else draw_batches
-        batches = draw(self.people, self.recipe.batch, self.steps_per_epoch, random)
+        batches = self._batches(random)
         total = self.recipe.epochs * self.steps_per_epoch
         averaged, current = (_floats(one) for one in (self.average, self.network.train()))
         first = epoch * self.steps_per_epoch + 1
@@ -155,7 +132,7 @@ class _Training:
                 "Give this one the same recipe and backbone."
             ) from None
         classifiers = earlier.groups.get("classifiers")
-        if classifiers and earlier.data == self.data:
+        if classifiers and classifiers["weight"].shape == self.classifiers.weight.shape:
             self.classifiers.load_state_dict(classifiers)
 
     def resume(self, path: Path) -> int:
@@ -175,6 +152,13 @@ class _Training:
     def _modules(self) -> dict[str, torch.nn.Module]:
         return {"network": self.network, "average": self.average, "classifiers": self.classifiers}
 
+    def _batches(self, random: np.random.Generator) -> np.ndarray:
+        wanted = self.people, self.recipe.batch, self.steps_per_epoch, random
+        if self.recipe.loss == "softmax":
+            return shuffled_batches(*wanted)
+        hard = self.recipe.loss == "margin+triplet"
+        return draw_batches(*wanted, self.classifiers.look_alikes() if hard else None)
+
     def _loss(self, rows: torch.Tensor) -> torch.Tensor:
         originals, people = as_input(self.images[rows], self.device), self.labels[rows]
         crops, real = augment(originals, self.recipe.augmentation), slice(len(rows))
@@ -184,11 +168,12 @@ class _Training:
         with mixed_precision(self.device):
             branches = self.network.branches(crops)
             if self.recipe.loss != "contrastive":
-                loss = self.classifiers(branches[real], people)
+                margin = self.recipe.loss == "margin+triplet"
+                loss = self.classifiers(branches[real], people, margin)
         vectors = branches.flatten(1)
         if self.recipe.loss == "contrastive":
             loss = losses.contrastive_loss(vectors[real], people)
-        elif self.recipe.loss == "softmax+triplet":
+        elif self.recipe.loss != "softmax":
             loss = loss + losses.triplet_loss(vectors[real], people)
         if self.teachers:
             loss = loss + DISTILLING_WEIGHT * losses.distilling_loss(vectors, self._taught(crops))

@@ -12,14 +12,15 @@ from reid import Matcher
 from reid.features import build_feature
 from reid.networks import losses
 from reid.networks.augmentation import augment, splice
+from reid.networks.batches import draw_batches
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.export import export_onnx
 from reid.networks.muon import orthogonalised
-from reid.networks.network import Network, _strip_weights
-from reid.networks.optimiser import Optimiser
+from reid.networks.network import Network, _early_strips, _strip_weights
+from reid.networks.optimiser import CLASSIFIER_RATE, Optimiser
 from reid.networks.projection import fit_projection
 from reid.networks.recipes import RECIPES, find_recipe
-from reid.networks.training import draw_batches, train_network
+from reid.networks.training import train_network
 
 SMALL = replace(
     RECIPES["embedder"],
@@ -77,7 +78,7 @@ def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
     crops, people = outfits(64, 6)
     wrong, recipe = (
         np.random.default_rng(0).permutation(people),
-        replace(SMALL, epochs=8, dimensions=None),
+        replace(SMALL, epochs=8, dimensions=None, loss="softmax+triplet"),
     )
     unseen, truth = outfits(20, 3, seed=1)
     alone, taught = (
@@ -116,7 +117,10 @@ def test_a_stopped_training_resumes_to_the_same_weights(tmp_path):
 
 
 def test_a_checkpoint_of_format_1_resumes_with_the_settings_of_its_time(tmp_path):
-    recipe, data = replace(SMALL, optimiser="adamw", pooling_power=1), outfits(16, 4)
+    recipe, data = (
+        replace(SMALL, optimiser="adamw", pooling_power=1, loss="softmax+triplet"),
+        outfits(16, 4),
+    )
     path = tmp_path / "old.safetensors"
     whole = train_network(recipe, *data, checkpoint=path)
     with safe_open(path, "pt") as file:
@@ -189,6 +193,38 @@ def test_batches_hold_four_crops_of_different_people_and_repeat_none_without_nee
         assert len(set(group)) == min(4, sum(people == person))
 
 
+def test_look_alikes_share_a_batch():
+    people, families = np.arange(40).repeat(4), np.arange(40) // 4
+    classifiers = losses.Classifiers(2, 10, 40)
+    classifiers.weight.data += torch.eye(10)[:, families]
+    look_alikes = classifiers.look_alikes()[:, :3]
+    batches = draw_batches(people, 32, 20, np.random.default_rng(0), look_alikes)
+    for drawn in people[batches[:, ::4]]:
+        assert len(set(drawn)) == 8
+        assert len(set(families[drawn])) == 2
+
+
+def test_the_margin_by_hand():
+    classifiers = losses.Classifiers(1, 2, 2)
+    classifiers.weight.data = 5 * torch.eye(2)[None]
+    # The cosines are 0.8 and 0.6, so the margin of 0.2 leaves a tie.
+    loss = classifiers(torch.tensor([[[4.0, 3.0]]]), torch.tensor([0]), margin=True)
+    assert loss.item() == pytest.approx(math.log(2), abs=1e-4)
+
+
+def test_ide_learns_from_outputs_with_a_large_mean():
+    torch.manual_seed(0)
+    people = torch.arange(50).repeat(8)
+    outputs = (5 + 0.2 * torch.randn(50, 512))[people, None]
+    classifiers = losses.Classifiers(1, 512, 50)
+    optimiser = torch.optim.AdamW(classifiers.parameters(), CLASSIFIER_RATE)
+    for rows in torch.randperm(400).split(20):
+        optimiser.zero_grad()
+        classifiers(outputs[rows], people[rows]).backward()
+        optimiser.step()
+    assert classifiers(outputs, people) < math.log(50) / 2
+
+
 def test_losses_by_hand():
     east, north = [1.0, 0.0], [0.0, 1.0]
     people = torch.tensor([0, 0, 1, 1])
@@ -216,6 +252,14 @@ def test_the_projection_drops_what_varies_within_one_person():
 def test_strips_share_a_row_that_straddles_them():
     expected = [[1 / 3, 2 / 3, 0], [1 / 3, 1 / 3, 1 / 3], [1 / 3, 0, 2 / 3]]
     np.testing.assert_allclose(_strip_weights(3, 2), expected, rtol=1e-6)
+
+
+def test_early_strips_weigh_the_middle_most_at_any_size():
+    activations = torch.zeros(1, 2, 9, 6)
+    activations[0, 0, :, :3], activations[0, 1, :, :1] = 1, 1  # half of the weight, and a tenth
+    expected = np.repeat([0.5, 0.1], 8) ** 0.5
+    strips = _early_strips(activations)[0]
+    np.testing.assert_allclose(strips, expected / np.linalg.norm(expected), rtol=1e-5)
 
 
 def test_augmentation_keeps_red_red_and_splicing_swaps_legs():
