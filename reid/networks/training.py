@@ -24,7 +24,7 @@ from reid.networks.recipes import Recipe
 
 WARM_UP = 0.08  # of the steps
 AVERAGED = 0.1  # the weights are averaged over about this last share of the steps
-DISTILLING_WEIGHT = 8.0
+DISTILLING_WEIGHT = 30.0
 SPLICED = 0.5  # a teacher also describes this many spliced outfits for each real crop
 PROJECTION_CROPS = 30_000
 CHECKPOINT_SECONDS = 60

@@ -78,7 +78,7 @@ def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
     crops, people = outfits(64, 6)
     wrong, recipe = (
         np.random.default_rng(0).permutation(people),
-        replace(SMALL, epochs=8, dimensions=None, loss="softmax+triplet"),
+        replace(SMALL, epochs=8, dimensions=None),
     )
     unseen, truth = outfits(20, 3, seed=1)
     alone, taught = (
