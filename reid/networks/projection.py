@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 SHRINKAGE = 0.5  # of the within-person covariance, as a multiple of its mean variance
-EARLY_WEIGHT = 1.2  # the early layers' length in the result, against the last layer's
+EARLY_WEIGHT = 0.9  # the early layers' length in the result, against the last layer's
 DAMPING = 30  # of an axis, by its share of the variance, so that a few do not decide every match
 
 

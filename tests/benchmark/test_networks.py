@@ -77,4 +77,4 @@ def test_train_embedder_writes_a_feature_from_several_datasets(tmp_path):
 
 def test_the_embedder_keeps_its_recorded_score_on_a_site_that_it_never_saw(shared_data):
     (result,) = run_benchmark("viper", shared_data, "embedder", "l2", jobs=1).results
-    assert result.rank1 > 34.5 - 1  # another processor rounds differently
+    assert result.rank1 > 36.1 - 1  # another processor rounds differently
