@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 NEAREST_PAIRS = 30  # the exponent is measured between the last of these and the median,
-NEAR = (0.01, 0.1)  # but within these quantiles
+NEAR = (0.001, 0.1)  # but within these quantiles
+FEW_PAIRS = 3000
 FAR = 0.9
 CAUTIOUS_EXPONENT = 4.0  # about that of a weak matcher on people who dress alike
 BORROWED_PEOPLE = 5  # the measured exponent leans on the cautious one as if on this many
@@ -49,7 +50,7 @@ class Calibration:
         if median <= floor:
             return cls()
         spread = np.log((median - floor) / (near - floor)) / np.log(0.5 / share)
-        if share > NEAR[0]:  # a few pairs may hold no look-alikes, so the far ones have a say
+        if distances.size < FEW_PAIRS:  # they may hold no look-alikes, so the far ones have a say
             spread = max(spread, 0.9 * np.log((far - floor) / (median - floor)))
         trust = people / (people + BORROWED_PEOPLE)
         exponent = 1 / (trust * spread + (1 - trust) / CAUTIOUS_EXPONENT)

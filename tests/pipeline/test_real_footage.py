@@ -7,8 +7,8 @@ from pipeline import detect_video, read_mot, track_video
 
 AP = {"PETS09-S2L1": 92.1, "TUD-Stadtmitte": 86.2, "ADL-Rundle-6": 66.4}
 TRACKS = {  # mean HOTA, mean IDF1, all switches
-    None: (61.9, 83.1, 16),
-    "det-acf.txt": (49.1, 68.0, 44),
+    None: (62.2, 82.8, 11),
+    "det-acf.txt": (49.4, 68.3, 41),
 }
 # Another processor rounds differently, and one changed link moves a sequence by a few points.
 AP_SLACK, HOTA_SLACK, IDF1_SLACK, SWITCH_SLACK = 0.5, 2, 2.5, 12

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from deploy.cli import app
 from pipeline import Site, export_mot, read_mot, run
 from pipeline.evaluation import evaluate
-from pipeline.people import label_pair, link_people, list_people
+from pipeline.people import label_pair, list_people
 from pipeline.people.training import train_site_matcher
 from reid import Matcher
 
@@ -45,15 +45,16 @@ def test_search_finds_them_in_the_other_camera(office, truth):
     assert evaluate(office, truth).search_among_people.rank1 > RECORDED_RANK1 - SLACK
 
 
-def test_a_matcher_from_the_footage_alone_beats_its_plain_feature(copy, truth):
-    copy.use_matcher(Matcher("lomo"))
-    link_people(copy)  # or it would learn from the links that the embedder made
-    plain = evaluate(copy, truth).search
-    result = CliRunner().invoke(app, ["train", "matcher", "--site", str(copy.folder), "--json"])
+def test_a_matcher_from_the_footage_alone_beats_its_plain_feature(shared_data, truth, tmp_path):
+    videos = [shared_data / "office" / f"{camera}.mp4" for camera in CAMERAS]
+    run(videos, tmp_path, matcher=Matcher("lomo"))
+    site = Site(tmp_path)
+    plain = evaluate(site, truth).search
+    result = CliRunner().invoke(app, ["train", "matcher", "--site", str(tmp_path), "--json"])
     trained = json.loads(result.stdout)
     assert (trained["feature"], trained["metric"], trained["learned"]) == ("lomo", "wccn", True)
-    assert Matcher.load(copy.matcher_file).fingerprint == trained["fingerprint"]
-    learned = evaluate(copy, truth).search
+    assert Matcher.load(site.matcher_file).fingerprint == trained["fingerprint"]
+    learned = evaluate(site, truth).search
     assert learned.rank1 > plain.rank1 + 2
     assert learned.map > plain.map
 
