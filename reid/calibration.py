@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 NEAREST_PAIRS = 30  # the exponent is measured between the last of these and the median,
-NEAR = (0.001, 0.1)  # but within these quantiles
-FEW_PAIRS = 3000
+NEAR = (0.01, 0.1)  # but within these quantiles
 FAR = 0.9
 CAUTIOUS_EXPONENT = 4.0  # about that of a weak matcher on people who dress alike
 BORROWED_PEOPLE = 5  # the measured exponent leans on the cautious one as if on this many
@@ -39,18 +38,22 @@ class Calibration:
     floor: float = 0.0
 
     @classmethod
-    def fit(cls, strangers: ArrayLike, people: int) -> Self:
-        """From distances between that many people. Any pairs of one person only add caution."""
+    def fit(cls, strangers: ArrayLike, people: int, nearest: float = NEAR[0]) -> Self:
+        """From distances between that many people. Any pairs of one person only add caution.
+
+        Args:
+            nearest: The lowest quantile to go by, given pairs enough.
+        """
         distances = np.asarray(strangers, np.float64)
         if not distances.size:
             return cls()
-        share = np.clip(NEAREST_PAIRS / distances.size, *NEAR)
+        share = np.clip(NEAREST_PAIRS / distances.size, nearest, NEAR[1])
         near, median, far = np.quantile(distances, [share, 0.5, FAR]).tolist()
         floor = 0.0 if near > 0 else near - 2 * (median - near)
         if median <= floor:
             return cls()
         spread = np.log((median - floor) / (near - floor)) / np.log(0.5 / share)
-        if distances.size < FEW_PAIRS:  # they may hold no look-alikes, so the far ones have a say
+        if share > NEAR[0]:  # a few pairs may hold no look-alikes, so the far ones have a say
             spread = max(spread, 0.9 * np.log((far - floor) / (median - floor)))
         trust = people / (people + BORROWED_PEOPLE)
         exponent = 1 / (trust * spread + (1 - trust) / CAUTIOUS_EXPONENT)

@@ -11,11 +11,14 @@ from reid.transits import Sightings, Transits
 # Before any link is made, most pairs may be one person, who would pass for a crowd of look-alikes.
 # So the first calibration goes by the far pairs alone.
 FIRST_EXPONENT = 6.5
+# A crowd's look-alikes show only this far down. Linking stops short of it, since the links that it
+# has yet to make lie there too.
+SEARCH_QUANTILE = 0.001
 
 
 def calibrate(distances: np.ndarray, people: np.ndarray) -> Calibration:
-    """From (n, n + m) distances among tracks, using the pairs of different `people` (n + m,)."""
-    return Calibration.fit(_strangers(distances, people), len(np.unique(people)))
+    """For search, from (n, n + m) distances among tracks of these (n + m,) `people`."""
+    return Calibration.fit(_strangers(distances, people), len(np.unique(people)), SEARCH_QUANTILE)
 
 
 class Grouper:
@@ -62,7 +65,7 @@ class Grouper:
             far = float(np.quantile(pairs, FAR)) - self.calibration.floor
             self.calibration = replace(self.calibration, typical=far, exponent=FIRST_EXPONENT)
         groups = self.link(distances, seen, weights, known)
-        self.calibration = calibrate(distances, groups)
+        self.calibration = Calibration.fit(_strangers(distances, groups), len(np.unique(groups)))
         self.transits = self.transits.learn(seen[:new], seen, groups[:new, None] == groups)
         return self.link(distances, seen, weights, known)
 

@@ -19,7 +19,7 @@ from pipeline.settings.people import PeopleSettings
 from pipeline.site import default_matcher
 from reid import Matcher
 from reid.camera_means import centre_by_camera
-from reid.linking import Grouper
+from reid.linking import Grouper, calibrate
 from reid.transits import Sightings, Transits
 
 CROPS = 3
@@ -66,7 +66,8 @@ def try_site(walks: list[Walk], returning: bool, matcher: Matcher, seed: int) ->
     groups = grouper.learn_and_link(distances, seen, np.array([*map(len, sets)]), np.array([]))
     others = people[:, None] != people
     nearest = np.where(others, distances, np.inf).min(axis=1)
-    bars = [grouper.calibration.threshold(settings.false_alarm_rate, n) for n in others.sum(axis=1)]
+    calibration = calibrate(distances, groups)
+    bars = [calibration.threshold(settings.false_alarm_rate, n) for n in others.sum(axis=1)]
     links = count_links([*zip(people, groups, strict=True)])
     return np.array([*links, len(sets), np.sum(nearest <= bars)])
 

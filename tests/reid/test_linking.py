@@ -3,7 +3,7 @@ import pytest
 
 from reid.agglomeration import agglomerate
 from reid.calibration import Calibration
-from reid.linking import Grouper
+from reid.linking import Grouper, calibrate
 from reid.metrics.pairwise import euclidean
 from reid.transits import Sightings, Transits
 
@@ -69,3 +69,13 @@ def test_a_regular_who_makes_most_of_the_tracks_is_one_person():
     random, people = np.random.default_rng(0), np.array([0] * 12 + [1, 2])
     groups = link(random.normal(size=(3, 20))[people] + random.normal(0, 0.15, (14, 20)))
     assert ((groups[:, None] == groups) == (people[:, None] == people)).all()
+
+
+def test_search_allows_for_look_alikes_who_are_under_one_pair_in_a_hundred():
+    random = np.random.default_rng(0)
+    alike = random.random((400, 400)) < 0.008
+    distances = np.where(alike, random.power(3, (400, 400)) * 0.7, random.power(16, (400, 400)))
+    pairs = distances[np.triu_indices(400, 1)]
+    bar = calibrate(distances, np.arange(400)).threshold(0.05, 100)
+    assert 100 * np.mean(pairs <= bar) < 0.08
+    assert 100 * np.mean(pairs <= Calibration.fit(pairs, 400).threshold(0.05, 100)) > 0.12
