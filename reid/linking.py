@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reid.agglomeration import agglomerate
-from reid.calibration import FAR, Calibration
+from reid.calibration import FAR, NEAR, Calibration
 from reid.transits import Sightings, Transits
 
 # Before any link is made, most pairs may be one person, who would pass for a crowd of look-alikes.
@@ -16,9 +16,11 @@ FIRST_EXPONENT = 6.5
 SEARCH_QUANTILE = 0.001
 
 
-def calibrate(distances: np.ndarray, people: np.ndarray) -> Calibration:
-    """For search, from (n, n + m) distances among tracks of these (n + m,) `people`."""
-    return Calibration.fit(_strangers(distances, people), len(np.unique(people)), SEARCH_QUANTILE)
+def calibrate(
+    distances: np.ndarray, people: np.ndarray, nearest: float = SEARCH_QUANTILE
+) -> Calibration:
+    """From (n, n + m) distances among tracks, using the pairs of different `people` (n + m,)."""
+    return Calibration.fit(_strangers(distances, people), len(np.unique(people)), nearest)
 
 
 class Grouper:
@@ -65,7 +67,7 @@ class Grouper:
             far = float(np.quantile(pairs, FAR)) - self.calibration.floor
             self.calibration = replace(self.calibration, typical=far, exponent=FIRST_EXPONENT)
         groups = self.link(distances, seen, weights, known)
-        self.calibration = Calibration.fit(_strangers(distances, groups), len(np.unique(groups)))
+        self.calibration = calibrate(distances, groups, nearest=NEAR[0])
         self.transits = self.transits.learn(seen[:new], seen, groups[:new, None] == groups)
         return self.link(distances, seen, weights, known)
 

@@ -28,10 +28,11 @@ class Muon(torch.optim.Optimizer):
             if not (state := self.state[weight]):
                 state["momentum"] = torch.zeros_like(weight)
             ahead = weight.grad.lerp(state["momentum"].lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM)
-            step = orthogonalised(ahead.movedim(1, -1).flatten(1))  # channels last: no copy
+            ahead = ahead.movedim(1, -1)  # as it lies in memory, so that flattening copies nothing
+            step = orthogonalised(ahead.flatten(1))
             weight.mul_(1 - group["lr"] * group["weight_decay"])
             size = group["lr"] * ADAM_STEP * max(step.shape) ** 0.5
-            weight.movedim(1, -1).sub_(step.reshape(ahead.movedim(1, -1).shape), alpha=size)
+            weight.movedim(1, -1).sub_(step.reshape(ahead.shape), alpha=size)
 
 
 def orthogonalised(matrix: torch.Tensor) -> torch.Tensor:
