@@ -68,6 +68,11 @@ def measure_speed(
         return Speeds(decode, default, from_100_px, run, megabytes, *timed("empty")[:2])
 
 
+def memory_of(process: psutil.Process) -> int:
+    """The resident bytes of a command and its workers together."""
+    return sum(one.memory_info().rss for one in [process, *process.children()])
+
+
 def _simulate_empty_scene(like: Path, out: Path, seconds: float) -> Path:
     with open_source(like) as source, VideoWriter(out, source.fps, source.size) as video:
         for frame in Scene([], size=source.size).frames(seconds, source.fps):
@@ -114,7 +119,7 @@ def _time_run(sources: list[str], site: Path) -> tuple[float, float]:
     with psutil.Popen(command, stdout=subprocess.PIPE) as hub:
         while hub.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_info().rss for p in [hub, *hub.children()]))
+                peak = max(peak, memory_of(hub))
             time.sleep(0.05)
         spent = time.perf_counter() - started
         if hub.returncode:

@@ -22,6 +22,7 @@ import psutil
 import typer
 
 from deploy.measure.large_site import made_up_truth, make_labelled_site, make_large_site
+from deploy.speed_run import memory_of
 from deploy.terminal import say
 from pipeline.mot.text import write_mot
 from pipeline.simulator import Scene, Walker
@@ -99,7 +100,7 @@ def cost(command: str) -> tuple[float, float, float]:
     ):
         while process.poll() is None:
             with suppress(psutil.Error):
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children()]))
+                peak = max(peak, memory_of(process))
                 recent.append(sum(process.cpu_times()[:2]))
             # Its first message says that it is listening.
             listening = words[0] == "serve" and errors.tell() and len(recent) == recent.maxlen
