@@ -17,7 +17,8 @@ import psutil
 import typer
 
 from deploy.measure.live_run import print_figures, running, streaming_site, wait
-from deploy.measure.sightings import LoopedTruth, Sightings, delay_figures
+from deploy.measure.looped_truth import LoopedTruth
+from deploy.measure.sightings import Sightings, delay_figures
 from deploy.terminal import JsonFlag, notify
 from pipeline.health import CameraHealth, camera_health
 from pipeline.mot.text import read_mot

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from deploy.measure.sightings import LoopedTruth, delay_figures
+from deploy.measure.looped_truth import LoopedTruth
+from deploy.measure.sightings import delay_figures
 
 
 def test_delays_count_from_the_first_true_box_wherever_the_loop_was_joined():
