@@ -11,6 +11,7 @@ from benchmark.datasets.images import LazyImages
 from benchmark.grid.runner import Progress
 from benchmark.pooling import Datasets, joined, load_datasets, strangers
 from benchmark.training import training_records
+from reid.atomic import check_writable
 from reid.features.base import resized_batch
 from reid.networks import require_deep
 from reid.networks.recipes import RECIPES, Recipe
@@ -61,6 +62,8 @@ def train_embedder(
         raise ValueError(
             f"Train for 1 epoch or more; timm:{recipe.backbone} is a feature as it is."
         )
+    for file in (out, checkpoint_of(out)):
+        check_writable(file)
     require_deep()
     from reid.networks.checkpoints import Checkpoint
     from reid.networks.export import export_onnx

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmark import load_dataset, run_benchmark
+from benchmark import load_dataset, run_benchmark, train_embedder
 from benchmark.pooling import Pool
 from reid.features import Feature, build_feature
 
@@ -73,6 +73,12 @@ def test_train_embedder_writes_a_feature_from_several_datasets(tmp_path):
     assert (result["images"], result["people"]) == (16, 8)
     vectors = build_feature(result["file"]).transform([np.zeros((9, 4, 3), np.uint8)])
     assert vectors.shape == (1, 256)
+
+
+def test_train_embedder_refuses_a_place_that_it_cannot_write_before_it_trains(tmp_path):
+    (tmp_path / "notes").touch()
+    with pytest.raises(OSError, match="Cannot write"):
+        train_embedder([tmp_path / "never read"], tmp_path / "notes" / "own.onnx")
 
 
 def test_the_embedder_keeps_its_recorded_score_on_a_site_that_it_never_saw(shared_data):
