@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
@@ -18,7 +18,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # TrackEval asks for the desktop build of OpenCV, which would overwrite the headless one.
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --editable .
 	$(INSTALL) --no-deps trackeval

@@ -15,8 +15,8 @@ from benchmark.splits import make_splits
 
 logger = logging.getLogger(__name__)
 
-TrainingSet = tuple[list[ImageSource], np.ndarray]  # images, and the person in each
-Datasets = Sequence[str | Path | Dataset]
+type TrainingSet = tuple[list[ImageSource], np.ndarray]  # images, and the person in each
+type Datasets = Sequence[str | Path | Dataset]
 
 SAME_PEOPLE = {"cuhk01", "cuhk02"}  # CUHK02's first camera pair, in other files by other numbers
 

@@ -20,7 +20,7 @@ PROBES, GALLERY, PEOPLE, CAMERAS = 3368, 15913, 750, 6
 DISTRACTORS = 500_000
 LENGTH = 128
 
-Row = tuple[str, float, str]
+type Row = tuple[str, float, str]
 
 
 def seconds(work: Callable[[], object], repeats: int = 3) -> float:

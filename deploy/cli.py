@@ -107,4 +107,5 @@ def main() -> None:
         notify(f"Error: {error}")
         sys.exit(1)
     finally:
-        gc.freeze()  # or Python would search every library for garbage on its way out
+        if "triton" not in sys.modules:  # PyTorch loads it, and it reports what is left as leaks
+            gc.freeze()  # or Python would search every library for garbage on its way out

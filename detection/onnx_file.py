@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 
-def open_onnx(model: str | Path | bytes, cuda: bool = False) -> "InferenceSession":
+def open_onnx(model: str | Path | bytes, cuda: bool = False) -> InferenceSession:
     """A session that computes in its caller's thread, or on CUDA if that is wanted and there."""
     import onnxruntime
 

@@ -17,7 +17,7 @@ from typing import Any
 
 LOG_FILE = "audit.jsonl"
 
-Entry = dict[str, Any]
+type Entry = dict[str, Any]
 
 
 def record(
@@ -80,7 +80,7 @@ def _newest_first(site: str | os.PathLike[str]) -> Iterator[Entry]:
 def system_user() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container may run under a number that has no name
+    except KeyError, OSError:  # a container may run under a number that has no name
         return f"user {os.getuid()}"
 
 

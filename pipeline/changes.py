@@ -20,11 +20,11 @@ PATIENCE = 60.0  # seconds, for a writer that takes no changes, such as a run th
 class Change(Struct):
     """One edit. Its fields say what to do, and are all that reaches the writer."""
 
-    def apply(self, gallery: "GalleryWriter", site: "Site") -> Any:
+    def apply(self, gallery: GalleryWriter, site: Site) -> Any:
         """Make the edit, inside a transaction, and return anything that MessagePack can hold."""
         raise NotImplementedError
 
-    def after_commit(self, gallery: "GalleryWriter", site: "Site") -> None:
+    def after_commit(self, gallery: GalleryWriter, site: Site) -> None:
         """Whatever cannot be done inside a transaction, such as emptying the write-ahead log."""
 
 
@@ -52,7 +52,7 @@ def submit(site: str | os.PathLike[str], change: Change, reply: Any = Any) -> An
         time.sleep(0.02)
 
 
-def apply_change(gallery: "GalleryWriter", site: "Site", kind: str, fields: bytes) -> Any:
+def apply_change(gallery: GalleryWriter, site: Site, kind: str, fields: bytes) -> Any:
     """The writer's half of `submit`."""
     if kind.startswith("pipeline."):
         import_module(kind.partition(":")[0])

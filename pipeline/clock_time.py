@@ -52,7 +52,7 @@ def parse_when(text: str | None, end: bool = False) -> float | datetime | None:
         moment.timestamp()
     except _Ambiguous as doubt:
         raise ValueError(f"{text!r} could {doubt}. Write year-month-day.") from None
-    except (ValueError, OverflowError, Warning):
+    except ValueError, OverflowError, Warning:
         raise ValueError(
             f"{text[:MAX_LENGTH]!r} is not a time. Write 90 or 1:30 for a time into a recording, "
             "or 2027-01-04 14:30, 'today 14:30' or '2 hours ago'; a zone as Z or +01:00."

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 import zmq
@@ -19,8 +19,6 @@ MAX_KEY_FILE_BYTES = 1 << 20
 _NAME = r"\A[A-Za-z0-9][A-Za-z0-9._-]{0,63}\Z"
 _ADDRESS = re.compile(r"(?:tcp://)?(?P<host>[\w.*-]+|\[[0-9a-f:.]+\]):(?P<port>\d{1,5})", re.I)
 _Z85 = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-zA-Z.\-:+=^!/*?&<>()\[\]{}@%$#]{40}\Z")]
-
-T = TypeVar("T")
 
 
 class WorkerKey(msgspec.Struct, frozen=True):
@@ -126,7 +124,7 @@ def _editing(site: str | os.PathLike[str]) -> Iterator[_Keyring]:
             _write(file, keyring)
 
 
-def _read(file: Path, kind: type[T]) -> T:
+def _read[T](file: Path, kind: type[T]) -> T:
     try:
         with file.open(encoding="utf-8-sig") as text:
             return msgspec.json.decode(text.read(MAX_KEY_FILE_BYTES), type=kind)

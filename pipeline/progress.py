@@ -7,7 +7,7 @@ from pipeline.video import Frame, Source
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[int, int | None], None]
+type Progress = Callable[[int, int | None], None]
 """Called with the work done so far, and the total if it is known."""
 
 

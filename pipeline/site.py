@@ -46,11 +46,15 @@ class Site:
         self.settings_file = self.folder / SETTINGS_FILE
         self.matcher_file = self.folder / "matcher.zip"
         self._gallery_file = self.folder / "gallery.sqlite"
-        if not self.settings_file.is_file():
+        try:
+            self.settings_file.stat()  # is_file() would also deny a site that is someone else's
+        except FileNotFoundError, NotADirectoryError:
             raise FileNotFoundError(
                 f"{folder} is not a site: it has no {SETTINGS_FILE}. "
                 f"`retrace run VIDEO... --site {folder}` makes one."
-            )
+            ) from None
+        except PermissionError:
+            raise PermissionError(f"You may not open {folder}. Run this as its owner.") from None
 
     @classmethod
     def create(cls, folder: str | os.PathLike[str]) -> Self:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 __all__ = ["Matcher"]
 
 
-def __getattr__(name: str) -> type["Matcher"]:
+def __getattr__(name: str) -> type[Matcher]:
     # Deferred, so that importing one module of the package does not load the rest.
     if name == "Matcher":
         return import_module("reid.matcher").Matcher

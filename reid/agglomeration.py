@@ -26,7 +26,7 @@ class _Branch:
 
     row: int
     column: int
-    parts: list["_Branch"]
+    parts: list[_Branch]
     links: int
     pairs: float  # the weight of the pairs of tracks within it
     usual_chance: float  # of those pairs
@@ -76,7 +76,7 @@ def agglomerate(
     return groups[columns]
 
 
-def _grow(table: "_Table", exponent: float) -> list[_Branch]:
+def _grow(table: _Table, exponent: float) -> list[_Branch]:
     """Every merge, in order."""
     tree, tips = list[_Branch](), dict[int, _Branch]()
     while True:

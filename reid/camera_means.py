@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-Totals = tuple[np.ndarray, int, int]
+type Totals = tuple[np.ndarray, int, int]
 """The sum (d,) of some crops' vectors, the number of those crops, and of their tracks."""
 
 REACH = 2

@@ -20,8 +20,8 @@ from reid.parts import BUILDERS, is_ready, name_of, unfitted
 from reid.rankers import Ranker
 from reid.rankers.base import checked_sets
 
-Features = np.ndarray | Samples
-Sets = Sequence[np.ndarray]
+type Features = np.ndarray | Samples
+type Sets = Sequence[np.ndarray]
 
 IMAGES_PER_BATCH = 512
 """`describe` holds the raw features of this many images at most."""

@@ -26,7 +26,7 @@ MANIFEST = "matcher.json"
 LARGEST_FILE = 8 << 30  # a kernel metric keeps its training set: 3 GB for 13,000 × 27,000 doubles
 LARGEST_MANIFEST = 1 << 20
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 
 def fingerprint(contents: dict[str, Any], names: dict[str, str]) -> str:

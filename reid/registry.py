@@ -3,12 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from importlib import import_module
-from typing import Any, TypeVar
-
-Built = TypeVar("Built")
+from typing import Any
 
 
-class Registry(Mapping[str, Callable[..., Built]]):
+class Registry[Built](Mapping[str, Callable[..., Built]]):
     """Maps names to factories. Listing the names imports nothing."""
 
     def __init__(self, kind: str) -> None:

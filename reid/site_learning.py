@@ -22,8 +22,8 @@ LEAST_MATCHES = 10  # fewer pairs prove nothing, and would favour the metric tha
 MOST_BITS = 30
 LEAST_GAIN = 0.25  # bits; less is within the noise of the trial
 
-Sets = Sequence[np.ndarray]
-Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Sets = Sequence[np.ndarray]
+type Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Evidence:
     within_tracks: float
     between_tracks: float
 
-    def beats(self, other: "Evidence") -> bool:
+    def beats(self, other: Evidence) -> bool:
         """Whether it is clearly better in one way and worse in neither."""
         gains = np.subtract([*vars(self).values()], [*vars(other).values()])
         return bool(gains.min() >= 0 and gains.max() >= LEAST_GAIN)
@@ -84,7 +84,7 @@ class SiteTrials:
         return [copy(fitted).set_params(strength=strength) for strength in STRENGTHS]
 
     def _bits(self, views: Sets, compare: Compare, judged: np.ndarray) -> list[np.ndarray]:
-        (whole, early, late), people = views, self._people.max() + 1
+        (whole, early, late), people = views, int(self._people.max()) + 1
         halves = np.diag(judged & (early != late).any(axis=1))
         trials = (compare(early, late), halves), (compare(whole, whole), self._matches & judged)
         chances = [

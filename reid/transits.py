@@ -29,10 +29,10 @@ class Sightings:
     arrivals: np.ndarray
     departures: np.ndarray
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Sightings":
+    def __getitem__(self, rows: slice | np.ndarray) -> Sightings:
         return Sightings(*(column[rows] for column in vars(self).values()))
 
-    def absences(self, others: "Sightings") -> np.ndarray:
+    def absences(self, others: Sightings) -> np.ndarray:
         """(n, m) seconds between sightings: negative where they overlap, infinite where unknown."""
         seconds = np.maximum.outer(self.arrivals, others.arrivals, dtype=np.float64)
         seconds -= np.minimum.outer(self.departures, others.departures)

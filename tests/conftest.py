@@ -3,6 +3,7 @@ import os
 import runpy
 import shutil
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -32,6 +33,24 @@ def program():
         return installed or shutil.which(name) or _give_up(f"needs the program {name}")
 
     return find
+
+
+@pytest.fixture(scope="session")
+def locked_out():
+    """For a block, makes a folder someone else's. Root gives up its rights meanwhile."""
+
+    @contextmanager
+    def lock(folder):
+        user = os.geteuid()
+        folder.chmod(0)
+        os.seteuid(user or 65534)
+        try:
+            yield
+        finally:
+            os.seteuid(user)
+            folder.chmod(0o700)
+
+    return lock
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from reid.rankers import RANKERS, build_ranker
 PAPER_FEATURES = ("elf", "ldfv", "gbicov", "densecolorsift", "histlbp", "lomo", "whos", "gog")
 OWN_IMAGE_SIZE = ("lomo-original", "gog-fusion")  # their authors fix it at 128×48
 
-Choices = str | Path | Sequence[str | Path] | Mapping[str, Any]
+type Choices = str | Path | Sequence[str | Path] | Mapping[str, Any]
 """Names, or estimators by the name under which to report them."""
 
 

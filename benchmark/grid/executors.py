@@ -14,14 +14,14 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from reid.atomic import write_atomically
 
-Task = TypeVar("Task", bound=Callable[[int], Any])
+type Task = Callable[[int], Any]
 
 CONNECT_SECONDS = 10
 FIRST_WORKER_SECONDS = 120
@@ -71,12 +71,12 @@ class LocalExecutor:
         self.workers = cores or cpu_count()
         self._pool: Any = None
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Any]]:
+    def run[T: Task](self, tasks: Sequence[T]) -> Iterator[tuple[T, Any]]:
         if self.workers == 1:
             yield from ((task, run_task(task, 1)) for task in tasks)
             return
         threads = max(1, self.workers // max(1, len(tasks)))
-        waiting, running = deque(tasks), dict[Future[Any], Task]()
+        waiting, running = deque(tasks), dict[Future[Any], T]()
         while waiting or running:
             # No more than can run at once, so that a crash takes only those with it.
             while waiting and len(running) < self.workers:
@@ -135,7 +135,7 @@ class DaskExecutor:
             raise
         self.workers = sum(self._client.nthreads().values())
 
-    def run(self, tasks: Sequence[Task]) -> Iterator[tuple[Task, Any]]:
+    def run[T: Task](self, tasks: Sequence[T]) -> Iterator[tuple[T, Any]]:
         from distributed import KilledWorker, as_completed
 
         # Dask looks inside dataclasses for futures, and copies them; a closure is left alone.
@@ -174,4 +174,4 @@ class DaskExecutor:
             marker.unlink()
 
 
-Executor = LocalExecutor | DaskExecutor
+type Executor = LocalExecutor | DaskExecutor

@@ -42,7 +42,7 @@ class FeatureTable:
         notes = [chunk.with_suffix(".json") for chunk in self.chunks]
         try:
             return sum(json.loads(note.read_bytes())["seconds"] for note in notes)
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
 
 
@@ -141,7 +141,7 @@ def _is_whole(chunk: Path) -> bool:
     """A power cut or a half-copied cache can leave a file short, although we write atomically."""
     try:
         np.lib.format.open_memmap(chunk, mode="r")
-    except (FileNotFoundError, ValueError, EOFError):
+    except FileNotFoundError, ValueError, EOFError:
         return False
     return True
 

@@ -3,7 +3,6 @@
 import dis
 import hashlib
 import inspect
-import marshal
 import os
 import sysconfig
 import uuid
@@ -22,6 +21,7 @@ import reid
 REID = Path(reid.__file__).parent
 BENCHMARK = Path(__file__).parents[1]
 INSTALLED = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
+CODE_FIELDS = ("code", "consts", "names", "varnames", "argcount", "flags", "exceptiontable")
 
 
 def default_cache() -> Path:
@@ -71,6 +71,10 @@ def _as_bytes(value: Any, seen: set[FunctionType]) -> bytes:
         return _as_bytes(sorted(value.items(), key=lambda item: str(item[0])), seen)
     if isinstance(value, FunctionType):
         return _as_bytes(_function_parts(value, seen), seen)
+    if isinstance(value, CodeType):
+        return _as_bytes([getattr(value, f"co_{field}") for field in CODE_FIELDS], seen)
+    if isinstance(value, set | frozenset):
+        return digest_bytes(sorted(_as_bytes(item, seen) for item in value)).encode()
     if isinstance(value, Path) and value.is_file():
         return value.read_bytes()
     if hasattr(value, "get_params") and not isinstance(value, type):
@@ -98,9 +102,15 @@ def _estimator_parts(estimator: Any) -> list[Any]:
         f"{kind.__qualname__}.{name}": _function_in(member)
         for kind in theirs
         for name, member in vars(kind).items()
-        if isinstance(_function_in(member), FunctionType) or not name.startswith(("__", "_abc"))
+        if _affects_results(name, member)
     }
     return [type(estimator).__qualname__, state, files, members]
+
+
+def _affects_results(name: str, member: Any) -> bool:
+    if isinstance(_function_in(member), FunctionType):
+        return name != "__annotate_func__"  # it refers to the whole class, which has no digest
+    return not name.startswith(("__", "_abc"))
 
 
 def _is_ours(kind: type) -> bool:
@@ -118,7 +128,7 @@ def _function_parts(function: FunctionType, seen: set[FunctionType]) -> list[Any
     """A function's file and bytecode and, if it is a user's, the helpers and values it names."""
     code = function.__code__
     file = Path(code.co_filename)
-    parts: list[Any] = [marshal.dumps(code, 2), file if file.is_file() else None]
+    parts: list[Any] = [code, file if file.is_file() else None]
     if function not in seen and not any(map(file.is_relative_to, (REID, BENCHMARK, *INSTALLED))):
         seen.add(function)
         names = sorted(_global_names(code) & function.__globals__.keys())

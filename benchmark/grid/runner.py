@@ -17,7 +17,7 @@ from benchmark.grid.scoring import Cell, Outcome, ScoreTask
 from benchmark.pooling import Pool
 from benchmark.splits import Split, encode_splits
 
-Progress = Callable[[int, int | None], None]
+type Progress = Callable[[int, int | None], None]
 
 
 class Grid:

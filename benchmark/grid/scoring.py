@@ -26,8 +26,8 @@ TWO_VIEW_LEARNERS = ("KCCA", "RankSVM")
 EXAMPLES_OF_EACH_KIND = 3
 EXAMPLE_LENGTH = 10
 
-Embedded = np.ndarray | list[np.ndarray]
-Outcome = SplitResult | str  # or why it failed
+type Embedded = np.ndarray | list[np.ndarray]
+type Outcome = SplitResult | str  # or why it failed
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Cell:
     def cached(self) -> SplitResult | None:
         try:
             return msgspec.json.decode(self.path.read_bytes(), type=SplitResult)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except FileNotFoundError, msgspec.DecodeError:
             return None
 
 

@@ -89,8 +89,8 @@ def _each_camera(records: Records, test: np.ndarray, extra: np.ndarray, salt: st
     trials = []
     for camera in np.unique(records.cameras[test]):
         probing = records.cameras[test] == camera
-        matched = np.isin(records.people[test[probing]], records.people[test[~probing]])
-        trials.append(Trial(test[probing], np.union1d(test[~probing], extra), matched.sum()))
+        matched = int(np.isin(records.people[test[probing]], records.people[test[~probing]]).sum())
+        trials.append(Trial(test[probing], np.union1d(test[~probing], extra), matched))
     return trials
 
 

@@ -121,7 +121,7 @@ async def stream_alerts(
     while not served.stopping.is_set():
         try:
             alerts = await run_in_threadpool(_news, request, served, after)
-        except (HTTPException, OSError):  # the client comes back, and is then told why
+        except HTTPException, OSError:  # the client comes back, and is then told why
             return
         for alert in alerts:
             after = alert.id

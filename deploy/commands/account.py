@@ -118,7 +118,7 @@ def remove_token(token: Annotated[int, typer.Argument(metavar="ID")], site: Site
     notify(f"Removed token {token}.")
 
 
-def _open(site: Path) -> "Accounts":
+def _open(site: Path) -> Accounts:
     from pipeline.accounts import Accounts
 
     return Accounts(site)

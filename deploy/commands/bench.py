@@ -164,7 +164,7 @@ def _numbers(option: str, values: list[str] | None) -> list[int]:
     return [int(word) for word in words]
 
 
-def _print_scores(run: "Run") -> None:
+def _print_scores(run: Run) -> None:
     scored = sorted((r for r in run.results if not r.error), key=lambda r: -(r.rank1 or 0))
     titles, name = ["rank-1", "rank-5", "rank-10", "mAP"], run.results[0].dataset
     if rows := [[one.label, *_score_cells(one)] for one in scored if one.dataset == name]:
@@ -178,13 +178,13 @@ def _print_scores(run: "Run") -> None:
         print_table([f"{label}, by tracklet", "probes", *titles], rows)
 
 
-def _score_cells(result: "Result") -> list[str]:
+def _score_cells(result: Result) -> list[str]:
     interval = f" ± {result.intervals['rank1']:.1f}" if result.intervals else ""
     others = (f"{value:.1f}" for value in (result.rank5, result.rank10, result.map))
     return [f"{result.rank1:.1f}{interval}", *others]
 
 
-def _print_notes(run: "Run") -> None:
+def _print_notes(run: Run) -> None:
     if scored := next((result for result in run.results if not result.error), None):
         notify(f"Splits: {len(scored.per_split['rank1'])}, {scored.splits}.")
         if scored.unmatched_probes:

@@ -47,6 +47,6 @@ def datasets(
         say(f"Source: {info.source}\nTerms: {info.terms}")
 
 
-def _row(info: "DatasetInfo") -> list[object]:
+def _row(info: DatasetInfo) -> list[object]:
     counts = info.people or "–", info.images or "–", info.protocol.splits
     return [info.name, info.mode, *counts, " ".join(info.attributes)]

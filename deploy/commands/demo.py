@@ -44,7 +44,7 @@ def demo(
     serve(site, link=True)
 
 
-def _print_result(result: "DemoResult") -> None:
+def _print_result(result: DemoResult) -> None:
     probe, score = result.probe, result.score
     if result.run.cameras:
         print_run(result.run)
@@ -63,12 +63,12 @@ def _print_result(result: "DemoResult") -> None:
     say("  retrace search --site my-site --image person.jpg --sheet matches.png\n")
 
 
-def _person_cells(result: "DemoResult", person: "Person") -> tuple[object, ...]:
+def _person_cells(result: DemoResult, person: Person) -> tuple[object, ...]:
     path = " > ".join(f"{track.camera} {track.start:.0f} s" for track in person.tracks)
     return person.id, path, "one person" if result.same_person(*person.tracks) else "mixed up"
 
 
-def _as_json(result: "DemoResult") -> dict[str, object]:
+def _as_json(result: DemoResult) -> dict[str, object]:
     return {
         "simulated": True,
         "run": asdict(result.run),

@@ -50,7 +50,7 @@ def label(site: SiteOption, truth: Annotated[list[str], TRUTH], as_json: JsonFla
         say(f"Labelled {labelled.tracks} tracks as {labelled.people} people.")
 
 
-def _print_boxes(scores: "Evaluation") -> None:
+def _print_boxes(scores: Evaluation) -> None:
     rows = [[one.camera, *_cells(*astuple(one.detection))] for one in scores.cameras]
     print_table(["Detection", "AP", "Log-average miss rate", "Recall", "Precision"], rows)
     tracking = [(one.camera, one.tracking) for one in scores.cameras]
@@ -63,7 +63,7 @@ def _print_boxes(scores: "Evaluation") -> None:
         print_table(["Tracking", "HOTA", "IDF1", "MOTA", "Switches"], rows)
 
 
-def _print_tracks(scores: "Evaluation") -> None:
+def _print_tracks(scores: Evaluation) -> None:
     rows = [
         [one.camera, one.people, len(one.missed), *map(len, astuple(one.tracks))]
         for one in scores.cameras
@@ -74,7 +74,7 @@ def _print_tracks(scores: "Evaluation") -> None:
         say(f"Tracks that hold more than one person: {listed}")
 
 
-def _print_search(scores: "Evaluation") -> None:
+def _print_search(scores: Evaluation) -> None:
     galleries = {"all tracks": scores.search, "true people": scores.search_among_people}
     rows = [
         [name, one.probes, *_cells(one.rank1, one.rank5, one.rank10, one.map)]

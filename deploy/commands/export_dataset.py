@@ -79,7 +79,7 @@ def _export(
         _print_summary(exported)
 
 
-def _print_summary(exported: "Exported") -> None:
+def _print_summary(exported: Exported) -> None:
     found = exported.statistics
     counts = {
         "Images": found.images,

@@ -174,22 +174,22 @@ def search(
         _print_matches(searcher.site, matches)
 
 
-def match_cells(match: "Match", names: Mapping[int | None, str] | None = None) -> list[object]:
+def match_cells(match: Match, names: Mapping[int | None, str] | None = None) -> list[object]:
     confidence = f"{match.confidence:.2f}{' *' if match.confident else ''}"
     return [match.rank, *_track_cells(match.track, names or {})[:4], confidence]
 
 
-def track_json(track: "Track") -> dict[str, object]:
+def track_json(track: Track) -> dict[str, object]:
     fields = vars(track) | {"started_at": track.started_at}
     return {"track" if key == "id" else key: value for key, value in fields.items()}
 
 
-def match_json(match: "Match") -> dict[str, object]:
+def match_json(match: Match) -> dict[str, object]:
     scores = {key: getattr(match, key) for key in ("distance", "confidence", "confident")}
     return {"rank": match.rank, **track_json(match.track), **scores}
 
 
-def _print_pages(pages: Iterable[list["Track"]]) -> None:
+def _print_pages(pages: Iterable[list[Track]]) -> None:
     """One JSON list, laid out as by `print_json`, without holding it all."""
     import msgspec
 
@@ -201,7 +201,7 @@ def _print_pages(pages: Iterable[list["Track"]]) -> None:
     print("[]" if before == "[\n" else "\n]")
 
 
-def _print_matches(site: "Site", matches: list["Match"]) -> None:
+def _print_matches(site: Site, matches: list[Match]) -> None:
     if not matches:
         say("There is no other track to compare with.")
         return
@@ -213,7 +213,7 @@ def _print_matches(site: "Site", matches: list["Match"]) -> None:
     print_table(MATCH_COLUMNS, (match_cells(match, names) for match in matches))
 
 
-def _names(site: "Site", tracks: Iterable["Track"]) -> dict[int | None, str]:
+def _names(site: Site, tracks: Iterable[Track]) -> dict[int | None, str]:
     from pipeline.store.people import names
 
     with site.reading() as gallery:
@@ -221,7 +221,7 @@ def _names(site: "Site", tracks: Iterable["Track"]) -> dict[int | None, str]:
     return {person: name for person, (name, _) in named.items()}
 
 
-def _track_cells(track: "Track", names: Mapping[int | None, str]) -> list[object]:
+def _track_cells(track: Track, names: Mapping[int | None, str]) -> list[object]:
     seen = f"{format_time(track.start)} in {Path(track.source).name}"
     return [
         f"{track.id} (hidden)" if track.hidden else track.id,

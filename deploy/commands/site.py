@@ -93,7 +93,7 @@ def run(
     loaded, stop = Matcher.load(matcher) if matcher else None, threading.Event()
     events_printed = threading.Event()
 
-    def print_event(event: "Event") -> None:
+    def print_event(event: Event) -> None:
         events_printed.set()
         print(event.to_json(), flush=True)
 
@@ -141,7 +141,7 @@ def run(
         raise typer.Exit(INTERRUPTED)
 
 
-def print_run(result: "RunResult") -> None:
+def print_run(result: RunResult) -> None:
     rows = [(camera.camera, camera.frames, camera.tracks) for camera in result.cameras]
     print_table(["Camera", "Frames", "Tracks"], rows)
     rate = result.frames / result.seconds

@@ -31,7 +31,7 @@ WorkersOption = Annotated[
 ]
 
 
-def read_sources(sources: list[str] | None, fps: float | None) -> "list[Recording]":
+def read_sources(sources: list[str] | None, fps: float | None) -> list[Recording]:
     from pipeline import Recording
 
     if fps is not None and not sources:
@@ -39,7 +39,7 @@ def read_sources(sources: list[str] | None, fps: float | None) -> "list[Recordin
     return [Recording.parse(source, fps) for source in sources or []]
 
 
-def read_start(given: list[str] | None) -> "Start | None":
+def read_start(given: list[str] | None) -> Start | None:
     from pipeline.clock_time import parse_when
 
     starts = {}

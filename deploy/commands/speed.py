@@ -52,7 +52,7 @@ def speed(
     _print_speeds(speeds, cameras)
 
 
-def _print_speeds(speeds: "Speeds", cameras: int) -> None:
+def _print_speeds(speeds: Speeds, cameras: int) -> None:
     rates = {
         "Decoding alone, one core (D)": speeds.decode,
         "Detector on every frame, one core": speeds.detect,
@@ -69,8 +69,8 @@ def _print_speeds(speeds: "Speeds", cameras: int) -> None:
     )
 
 
-def _print_accuracy(scores: "list[Accuracy]") -> None:
-    def summary(tracks: "list[TrackingScore]") -> str:
+def _print_accuracy(scores: list[Accuracy]) -> None:
+    def summary(tracks: list[TrackingScore]) -> str:
         if not tracks:
             return ""
         hota, idf1 = mean(one.hota for one in tracks), mean(one.idf1 for one in tracks)

@@ -43,7 +43,7 @@ def status(
         raise typer.Exit(1)
 
 
-def _print(cameras: "list[CameraHealth]") -> None:
+def _print(cameras: list[CameraHealth]) -> None:
     if not cameras:
         say("The site has no cameras yet. List them in its site.toml, or see `retrace run --help`.")
         return
@@ -53,7 +53,7 @@ def _print(cameras: "list[CameraHealth]") -> None:
             say(f"{health.camera} ({health.source}): {health.error}")
 
 
-def _row(health: "CameraHealth") -> list[object]:
+def _row(health: CameraHealth) -> list[object]:
     if not health.live or health.state == "stopped":
         return [health.camera, health.state]
     due = health.detections + health.skipped_detections

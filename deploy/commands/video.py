@@ -45,7 +45,7 @@ def detect(
     detector = load_detector(model, min_height, max_height)
     counts = {"frames": 0, "detections": 0}
 
-    def counted(frames: "Iterator[np.ndarray]") -> "Iterator[np.ndarray]":
+    def counted(frames: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
         for rows in frames:
             counts["frames"] += 1
             counts["detections"] += len(rows)

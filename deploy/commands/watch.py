@@ -73,7 +73,7 @@ def remove(watch: Annotated[int, typer.Argument(metavar="ID")], site: SiteOption
     notify(f"Removed watch {watch}.")
 
 
-def _headline(watch: "Watch") -> str:
+def _headline(watch: Watch) -> str:
     facts = [f"{watch.alerts} event{'s' * (watch.alerts != 1)}"]
     if watch.cameras:
         facts.append(f"only on {', '.join(watch.cameras)}")
@@ -82,7 +82,7 @@ def _headline(watch: "Watch") -> str:
     return f"Watch {watch.id}, {watch.name}: {'; '.join(facts)}."
 
 
-def _watch_json(watch: "Watch") -> dict[str, object]:
+def _watch_json(watch: Watch) -> dict[str, object]:
     shortlist = [
         match_json(one) | {"seconds_listed": one.seconds_listed} for one in watch.shortlist
     ]

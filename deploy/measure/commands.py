@@ -65,7 +65,7 @@ HD, UHD, TINY = (1920, 1080), (3840, 2160), (256, 144)
 CROSSING_SECONDS = 12
 POLL_SECONDS, IDLE_SECONDS, IDLE_CORES = 0.05, 1.0, 0.03
 
-Case = tuple[str, Callable[[], object], list[str]]
+type Case = tuple[str, Callable[[], object], list[str]]
 """An input's name, what makes it in the working folder, and the commands to time on it."""
 
 

@@ -28,7 +28,7 @@ SECONDS_APART = 7  # between people setting off, on average
 SECONDS_IN_VIEW = 8
 PEOPLE_TRIED = 1200  # small sites are made again and again until they have had this many
 
-Walk = dict[int, np.ndarray]  # one person's vectors in each camera
+type Walk = dict[int, np.ndarray]  # one person's vectors in each camera
 
 
 def describe_walks(dataset: str, root: Path, matcher: Matcher) -> list[Walk]:

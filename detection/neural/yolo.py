@@ -132,5 +132,5 @@ def _class_names(metadata: dict[str, str], model: object) -> dict[int, str]:
             int(k): str(v)
             for k, v in (names.items() if isinstance(names, dict) else enumerate(names))
         }
-    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
         raise ValueError(f"{model} has class names that cannot be read. Export it again.") from None

@@ -10,7 +10,7 @@ WEIGHT_DRAWS = 12_000
 LEARNING_RATE = 0.5
 SMOOTHING = 1e-3  # keeps a leaf with one class in it finite
 
-Forest = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, thresholds, leaves: see AcfModel
+type Forest = tuple[np.ndarray, np.ndarray, np.ndarray]  # features, thresholds and leaves
 
 
 def boost(

@@ -19,7 +19,7 @@ class Role(StrEnum):
     def _missing_(cls, value: object) -> None:
         raise ValueError(f"{value!r} is not a role. Choose from {', '.join(cls)}.")
 
-    def covers(self, other: "Role") -> bool:
+    def covers(self, other: Role) -> bool:
         return list(Role).index(self) >= list(Role).index(other)
 
 

@@ -17,7 +17,7 @@ _POINT = r"\(\s*(-?[\d.]+)\s*,\s*(-?[\d.]+)\s*\)"
 _BOX = re.compile(rf'Bounding box for object \d+ "(.*?)".*?:\s*{_POINT}\s*-\s*{_POINT}', re.I)
 
 Corners = list[list[str]]
-Annotation = tuple[str, Corners, Corners]  # the image's name, its people, and boxes to ignore
+type Annotation = tuple[str, Corners, Corners]  # the image's name, its people, and boxes to ignore
 
 
 def read_pascal(folder: Path) -> list[TrainingImage]:

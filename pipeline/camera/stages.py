@@ -15,7 +15,7 @@ from reid import Matcher
 from tracking import TrackedBoxes, Tracker, TrackletRecorder
 from tracking.tracker import WEAK
 
-Finder = Callable[[Frame, np.ndarray], Detections]
+type Finder = Callable[[Frame, np.ndarray], Detections]
 """Gives a frame's detections. It is told the boxes (n, 4) where people are expected."""
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from detection.boxes import centres
 
-Polygon = Sequence[Sequence[float]]  # (x, y) corners, in the frame's pixels
+type Polygon = Sequence[Sequence[float]]  # (x, y) corners, in the frame's pixels
 
 
 @dataclass(frozen=True)

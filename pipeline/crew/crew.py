@@ -21,7 +21,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
 STEADY_SECONDS = 60.0  # a live worker that lasted this long starts with a clean record
 STOPPING_SECONDS = 30.0
 
-Claiming = Callable[[list[Recording]], Future[list[Claim | None]]]
+type Claiming = Callable[[list[Recording]], Future[list[Claim | None]]]
 """Asks the hub what is left of some files."""
 
 

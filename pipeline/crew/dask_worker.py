@@ -38,7 +38,7 @@ class Cluster:
         self._briefing: Any = None
         self.threads: int = sum(client.nthreads().values())
 
-    def start(self, site: Site, briefing: Briefing, job: Job) -> "DaskWorker":
+    def start(self, site: Site, briefing: Briefing, job: Job) -> DaskWorker:
         # The result of a task, unlike scattered data, is made again if its worker dies.
         if self._briefing is None:
             encoded = msgpack.encode(briefing)

@@ -72,6 +72,6 @@ def _exported_files(folder: Path) -> set[str]:
     try:
         if json.loads((folder / DESCRIPTION).read_bytes())["format"] == FORMAT:
             return {*_OWN_FILES, *listed_files(folder)}
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         pass
     return set()

@@ -11,7 +11,7 @@ from pipeline.store.labels import Labels, read_labels
 SOURCES = ("none", "user", "truth", "model")
 FALSE, UNLABELLED, LEFT_OUT = -1, -2, -3
 
-Label = tuple[int, str]
+type Label = tuple[int, str]
 """An identity from 0 up or one of the three codes above, and its source."""
 
 

@@ -28,7 +28,7 @@ COUNTERS = {
     "worker_restarts": ("restarts", "Times that the camera's worker was replaced."),
 }
 
-Health = Callable[[], list[CameraHealth]]
+type Health = Callable[[], list[CameraHealth]]
 
 
 class _CameraCollector(Collector):

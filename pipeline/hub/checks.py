@@ -38,7 +38,7 @@ def check_jpegs(batch: Batch) -> None:
                 if len(crop.jpeg) > MAX_JPEG_BYTES or max(image.size) > MAX_JPEG_SIDE:
                     raise ValueError(f"It has a crop of {image.size} and {len(crop.jpeg)} bytes.")
                 image.load()
-        except (OSError, Image.DecompressionBombError):
+        except OSError, Image.DecompressionBombError:
             raise ValueError("It has a crop that is not a whole JPEG.") from None
 
 

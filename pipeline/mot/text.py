@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from reid.atomic import replacing
 
-Rows = NDArray[np.float64]
+type Rows = NDArray[np.float64]
 
 _FORM = "frame,id,left,top,width,height[,score]"
 _LINE = "%d,%d,%.2f,%.2f,%.2f,%.2f,%.6g,-1,-1,-1\n"

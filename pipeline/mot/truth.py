@@ -19,7 +19,7 @@ from tracking.assignment import assign
 from tracking.paths import fill_path
 from tracking.tracklets import BOX, FRAME, TIME
 
-Truth = Mapping[str, np.ndarray | str | os.PathLike[str]]
+type Truth = Mapping[str, np.ndarray | str | os.PathLike[str]]
 """Each camera's rows or their file. An id means the same person in all of them."""
 
 MATCH_IOU = 0.5

@@ -18,7 +18,7 @@ DEFAULT_CLIP_SECONDS = 300.0  # as in the Airport dataset
 MAX_CLIPS = 10_000
 _SEAM = 1.0  # seconds; files this close together are one stretch of footage
 
-Interval = tuple[float, float]
+type Interval = tuple[float, float]
 
 
 def with_start_times(recordings: Sequence[Recording]) -> list[Recording]:

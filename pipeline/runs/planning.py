@@ -11,8 +11,8 @@ from pipeline.runs.clips import with_start_times
 from pipeline.runs.recordings import Recording, check_names
 from pipeline.settings import Settings
 
-Sources = Iterable[str | os.PathLike[str] | Recording]
-Start = datetime | Mapping[str, datetime]
+type Sources = Iterable[str | os.PathLike[str] | Recording]
+type Start = datetime | Mapping[str, datetime]
 """When every camera's first file began, or some cameras', by name. Local time if naive."""
 
 

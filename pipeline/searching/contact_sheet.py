@@ -19,8 +19,8 @@ TILE_WIDTH, TILE_HEIGHT, GAP, CAPTION_WIDTH = 56, 128, 6, 180
 MAX_CROPS, MAX_ROWS, ROWS_PER_COLUMN = 8, 500, 6
 PAPER, INK = "#16181d", "#e8eaed"
 
-Row = tuple[str, Sequence[np.ndarray]]
-Probe = int | np.ndarray | str | os.PathLike[str]
+type Row = tuple[str, Sequence[np.ndarray]]
+type Probe = int | np.ndarray | str | os.PathLike[str]
 """A track's id, or an image."""
 
 

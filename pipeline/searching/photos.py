@@ -13,7 +13,7 @@ from pipeline.camera.crops import HEADROOM, MAX_HEIGHT
 from pipeline.settings import Settings
 from pipeline.video import read_image
 
-Image = np.ndarray | str | os.PathLike[str]
+type Image = np.ndarray | str | os.PathLike[str]
 """An RGB uint8 array, or an image file."""
 
 LONG_SIDE = 1600  # larger photos are shrunk for the detector

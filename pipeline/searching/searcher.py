@@ -143,7 +143,7 @@ class Searcher:
                     index.nearest(gallery.centred_vector(track.id), 1)
 
     @contextmanager
-    def _snapshot(self) -> Iterator[tuple[GalleryReader, Matcher, "TrackIndex"]]:
+    def _snapshot(self) -> Iterator[tuple[GalleryReader, Matcher, TrackIndex]]:
         """The gallery, the matcher that made its vectors, and the index, for this thread alone."""
         with self._lock:
             while True:
@@ -157,7 +157,7 @@ class Searcher:
                 )
                 submit(self.site, _UseMatcherFile())
 
-    def _load(self) -> tuple[str, Matcher, "TrackIndex"]:
+    def _load(self) -> tuple[str, Matcher, TrackIndex]:
         from pipeline.store.index import TrackIndex  # with Numba, which a hub can do without
 
         status = self.site.matcher_file.stat()

@@ -18,7 +18,7 @@ _THIGH, _SHIN, _UPPER_ARM, _FOREARM = 0.43, 0.42, 0.28, 0.24
 _ANKLE_HEIGHT = 0.075
 _TILT = 0.2  # the camera looks down, so what is nearer shows lower
 
-Point = tuple[float, float, float]
+type Point = tuple[float, float, float]
 
 
 class Pose(NamedTuple):

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Field = NDArray[np.float32]
+type Field = NDArray[np.float32]
 
 
 def grain(random: np.random.Generator, shape: tuple[int, ...], *cells: float) -> Field:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.simulator.grain import Field, grain
 
-Colour = tuple[int, int, int]
+type Colour = tuple[int, int, int]
 
 TEXELS = 64  # a texture's columns go once round a part, with the front in the middle
 

@@ -22,7 +22,7 @@ _BOX_ASPECT = 0.4  # one width for all strides and headings, as pedestrian datas
 _LEAST_VISIBLE = 0.5
 _NOISE_SHIFTS = 64
 
-_Box = tuple[float, float, float, float]  # left, top, width, height
+type _Box = tuple[float, float, float, float]  # left, top, width, height
 
 
 @dataclass(frozen=True)

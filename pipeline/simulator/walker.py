@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,7 +14,6 @@ WALKING_SPEED = 1.35  # metres a second
 _STRIDE = 1.25  # metres from one step of the left foot to the next
 _TURNING_DISTANCE = 0.3
 _STOPPING_TIME = 0.25
-_Row = TypeVar("_Row", float, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class Ground:
     def horizon(self) -> float:
         return 0.2 * self.height
 
-    def pixels_per_metre(self, y: _Row) -> _Row:
+    def pixels_per_metre[Row: (float, np.ndarray)](self, y: Row) -> Row:
         return (y - self.horizon) / 2.6
 
     def person_height(self, y: float) -> float:

@@ -1,9 +1,8 @@
 """Detection in every frame of one source."""
 
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from joblib import cpu_count
@@ -38,14 +37,13 @@ def detect_video(
 def _detected(
     frames: Iterable[Frame], detector: Detector, threads: int
 ) -> Iterator[tuple[int, Detections]]:
+    def detect(numbered: tuple[int, np.ndarray]) -> tuple[int, Detections]:
+        number, image = numbered
+        return number, detector.detect(image)
+
+    images = ((frame.number, frame.rgb()) for frame in frames)
     if threads == 1:
-        yield from ((frame.number, detector.detect(frame.rgb())) for frame in frames)
+        yield from map(detect, images)
         return
-    ahead: deque[tuple[int, Future[Detections]]] = deque()
     with ThreadPoolExecutor(threads) as pool:
-        for frame in frames:
-            ahead.append((frame.number, pool.submit(detector.detect, frame.rgb())))
-            if len(ahead) > threads + 1:
-                number, job = ahead.popleft()
-                yield number, job.result()
-        yield from ((number, job.result()) for number, job in ahead)
+        yield from pool.map(detect, images, buffersize=threads + 1)

@@ -25,10 +25,10 @@ CREATE TABLE cuts (
 # Tables with a row for each track that an owner mentions.
 _OWNERS = {"track_labels": "edit", "edited_tracks": "edit", "watch_probes": "watch"}
 
-Mentions = dict[str, list[dict[str, Any]]]
+type Mentions = dict[str, list[dict[str, Any]]]
 
 
-def join(gallery: "GalleryWriter", edit: int, earlier: int, later: int) -> None:
+def join(gallery: GalleryWriter, edit: int, earlier: int, later: int) -> None:
     """Add a join to the edit that labelled the two the same. All said of either carries over."""
     run, joined_at = gallery.database.execute, gallery.track(later).start
     _record(gallery, edit, earlier, later, joined_at, _mentions(gallery, earlier, later))
@@ -39,9 +39,7 @@ def join(gallery: "GalleryWriter", edit: int, earlier: int, later: int) -> None:
     note_sightings(gallery, [earlier])
 
 
-def split(
-    gallery: "GalleryWriter", track: int, time: float, account: str | None
-) -> tuple[int, int]:
+def split(gallery: GalleryWriter, track: int, time: float, account: str | None) -> tuple[int, int]:
     """Make a track someone else's from `time` on, and return the edit and the new track.
 
     Its labels are set aside, since nobody can tell which of the two people they meant.
@@ -58,7 +56,7 @@ def split(
     return edit.id, later
 
 
-def undo_any(gallery: "GalleryWriter", edit: int) -> None:
+def undo_any(gallery: GalleryWriter, edit: int) -> None:
     """Reverse an edit, with the join or split that it made, if any."""
     run = gallery.database.execute
     query = "SELECT earlier, later, joined_at, mentions FROM cuts WHERE edit = ?"
@@ -84,13 +82,13 @@ def undo_any(gallery: "GalleryWriter", edit: int) -> None:
 
 
 def _record(
-    gallery: "GalleryWriter", edit: int, earlier: int, later: int, at: float | None, old: Mentions
+    gallery: GalleryWriter, edit: int, earlier: int, later: int, at: float | None, old: Mentions
 ) -> None:
     query = "INSERT INTO cuts VALUES (?, ?, ?, ?, ?)"
     gallery.database.execute(query, (edit, earlier, later, at, json.dumps(old)))
 
 
-def _mentions(gallery: "GalleryWriter", *tracks: int) -> Mentions:
+def _mentions(gallery: GalleryWriter, *tracks: int) -> Mentions:
     queries = {table: f"SELECT * FROM {table} WHERE track IN (?1, ?2)" for table in _OWNERS}
     queries["pair_labels"] = (
         "SELECT edit, a, b, same, source FROM pair_labels WHERE a IN (?1, ?2) OR b IN (?1, ?2)"

@@ -32,7 +32,7 @@ def connect(
     with (
         naming_faults(path),
         closing(
-            sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)
+            sqlite3.connect(address, timeout=PATIENCE_SECONDS, isolation_level=None, uri=True)
         ) as database,
     ):
         if (version := format_of(database)) > schema.VERSION:

@@ -25,7 +25,7 @@ _SELECT = (
 )
 _ORDER = "timeline, departure, track"
 
-Position = tuple[int, float, int]
+type Position = tuple[int, float, int]
 """A place in the order of time: a timeline, a moment of departure, and a track to break ties."""
 
 

@@ -13,7 +13,7 @@ from reid.camera_means import REACH, Totals, local_means, site_mean
 PERIOD_SECONDS = 600
 PERIODS_AT_ONCE = 128  # few enough to stay in the processor's cache
 
-Runs = Iterator[tuple[np.ndarray, np.ndarray]]
+type Runs = Iterator[tuple[np.ndarray, np.ndarray]]
 """Some periods at a time: their ids (p,) and their means (p, d)."""
 
 

@@ -9,7 +9,7 @@ from tracking.direction import DIRECTIONS
 
 WALL_CLOCK = 0  # the timeline whose moments are Unix times
 
-Time = float | datetime
+type Time = float | datetime
 """Seconds into each recording, or a date and time (local, unless it has a zone)."""
 
 

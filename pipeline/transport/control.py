@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Raw, Struct, msgpack
 
@@ -23,9 +23,8 @@ log = logging.getLogger(__name__)
 MAX_QUESTION_BYTES = 64 << 20
 _READY = b"?"
 
-T = TypeVar("T")
 
-_desks: dict[tuple[int, Path], "Desk"] = {}  # by thread and site
+_desks: dict[tuple[int, Path], Desk] = {}  # by thread and site
 
 
 class NoHub(ConnectionError):
@@ -60,7 +59,7 @@ def _connect(connection: socket.socket, site: str | os.PathLike[str]) -> bool:
     try:
         with short_name(socket_path(site, "control")) as name:
             connection.connect(name)
-    except (FileNotFoundError, ConnectionError):
+    except FileNotFoundError, ConnectionError:
         return False
     return True
 
@@ -89,7 +88,7 @@ def full_name(kind: type) -> str:
     return f"{kind.__module__}:{kind.__qualname__}"
 
 
-def subclass_named(base: type[T], name: str) -> type[T] | None:
+def subclass_named[T](base: type[T], name: str) -> type[T] | None:
     """The class with that `full_name`, among those already imported."""
     if full_name(base) == name:
         return base

@@ -29,7 +29,7 @@ class AllowList:
             status = self._file.stat()
             if (version := (status.st_ino, status.st_mtime_ns, status.st_size)) != self._known[0]:
                 self._known = version, {one.public: one for one in allowed_workers(self._site)}
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         return self._known[1].get(public)
 

@@ -103,7 +103,7 @@ class Line:
 
 
 @contextmanager
-def open_line(address: str, key: "WorkerKey | None" = None) -> Iterator[Line]:
+def open_line(address: str, key: WorkerKey | None = None) -> Iterator[Line]:
     """To a ZeroMQ address, where the hub need not be listening yet."""
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     with socket:

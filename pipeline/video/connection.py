@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 import av
 from av.container import InputContainer
@@ -16,7 +16,6 @@ from pipeline.video.pixels import MAX_PIXELS
 if TYPE_CHECKING:
     from pipeline.settings import CameraSettings
 
-_Result = TypeVar("_Result")
 
 # Playlists are left out: they could make FFmpeg fetch any other address.
 _HTTP_FORMATS = "mpjpeg,mjpeg,jpeg_pipe,mpegts,flv,live_flv,mov,matroska,asf,h264,hevc"
@@ -35,7 +34,7 @@ _WEBCAM_REASONS = {
 }
 
 
-def check_source(source: str, settings: "CameraSettings") -> None:
+def check_source(source: str, settings: CameraSettings) -> None:
     """Raise ValueError or OSError for what no retry could put right, without connecting."""
     if not webcam_device(source):
         signed_url(source, settings.password_file)
@@ -55,7 +54,7 @@ class Connection:
         tick: Seconds for each unit of the timestamps, or None where they are made up.
     """
 
-    def __init__(self, source: str, settings: "CameraSettings") -> None:
+    def __init__(self, source: str, settings: CameraSettings) -> None:
         self._timeout = settings.timeout
         self._is_webcam = webcam_device(source) is not None
         self._container = self._guarded(partial(_open, source, settings), "did not answer")
@@ -88,7 +87,7 @@ class Connection:
     def __exit__(self, *exception: object) -> None:
         self._container.close()
 
-    def _guarded(self, action: Callable[[], _Result], silence: str) -> _Result:
+    def _guarded[T](self, action: Callable[[], T], silence: str) -> T:
         started = time.monotonic()
         try:
             return action()
@@ -109,7 +108,7 @@ class Connection:
         return next(known, general)
 
 
-def _open(source: str, settings: "CameraSettings") -> InputContainer:
+def _open(source: str, settings: CameraSettings) -> InputContainer:
     limits = {"max_pixels": str(MAX_PIXELS)}
     if device := webcam_device(source):
         return av.open(device, format="v4l2", options=limits, timeout=settings.timeout)

@@ -37,7 +37,7 @@ def decode_image(file: BinaryIO, name: object, max_pixels: int = MAX_PIXELS) -> 
             raise ValueError(
                 f"{name} is above the limit of {MAX_SIDE}×{MAX_SIDE} pixels. Scale it down first."
             ) from None
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise ValueError(f"{name} is not an image. Give a JPEG or PNG file.") from None
         check_size(image.size, name)
         if image.width * image.height > max_pixels:

@@ -30,15 +30,20 @@ def open_source(path: str | os.PathLike[str], fps: float | None = None, threads:
             f"{redact(os.fspath(path))} is a live source, and this needs a recording. "
             "Give a file, or follow the camera with `retrace run`."
         )
-    location = Path(path)
-    if not os.fspath(path) or not location.exists():
-        shown = redact(os.fspath(path))
-        raise FileNotFoundError(f"'{shown}' does not exist. Give a video or a folder of frames.")
+    location, shown = Path(path), redact(os.fspath(path))
+    try:
+        size = os.stat(path).st_size  # noqa: PTH116 (to a Path, "" is the current folder)
+    except PermissionError:
+        raise PermissionError(f"You may not open '{shown}'. Check who owns its folder.") from None
+    except OSError:
+        raise FileNotFoundError(
+            f"'{shown}' does not exist. Give a video or a folder of frames."
+        ) from None
     if location.is_dir():
         return FrameFolder(location, fps)
     if not location.is_file():
         raise ValueError(f"{path} is a pipe or a device. Save the video to a file first.")
-    if location.stat().st_size == 0:
+    if size == 0:
         raise ValueError(f"{path} is empty (0 bytes). Copy or record the video again.")
     if location.suffix.lower() in IMAGE_SUFFIXES:
         raise ValueError(

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Pixels = NDArray[np.uint8]
-Size = tuple[int, int]  # width, height
+type Pixels = NDArray[np.uint8]
+type Size = tuple[int, int]  # width, height
 
 MAX_SIDE = 8192
 MAX_PIXELS = MAX_SIDE * MAX_SIDE

@@ -60,7 +60,7 @@ class Publisher:
 
 
 @contextmanager
-def _local_socket(site: Site) -> Iterator["zmq.Socket[bytes]"]:
+def _local_socket(site: Site) -> Iterator[zmq.Socket[bytes]]:
     with (
         short_name(socket_path(site, "events")) as name,
         zmq.Context() as context,

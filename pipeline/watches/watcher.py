@@ -77,7 +77,7 @@ class Watcher:
         distances = self._matcher.compare(probes, gallery.centred_vectors(tracks))
         confidences = calibration.confidence(distances, STRANGERS)
         rows = zip(distances.tolist(), confidences.tolist(), strict=True)
-        return [list(map(_Score, tracks, *row)) for row in rows]
+        return [list(map(_Score, tracks, *row, strict=True)) for row in rows]
 
     def _refresh_probes(
         self, gallery: GalleryWriter, watches: list[StoredWatch], changed: set[int]

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from numbers import Integral
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from PIL import Image
 
 from reid.estimator import Estimator
 
-Images = Sequence[np.ndarray] | np.ndarray
-Result = TypeVar("Result")
+type Images = Sequence[np.ndarray] | np.ndarray
 
 HEIGHT = 128
 WIDTHS = range(24, 257)
@@ -88,7 +87,7 @@ class Feature(Estimator):
         """The same feature, holding whatever it reads from files, for a matcher to save."""
         return self
 
-    def _in_threads(self, work: Callable[[int], Result], tasks: range) -> list[Result]:
+    def _in_threads[T](self, work: Callable[[int], T], tasks: range) -> list[T]:
         if len(tasks) < 2 or self.n_jobs == 1:
             return [work(task) for task in tasks]
         from joblib import cpu_count  # slow to import, but it knows a container's quota

@@ -53,7 +53,7 @@ class GOG(Feature):
             _fit_strips(pixels[: 1 + SHAPE_PLANES + len(planes)], weights, shares, strips)
         vectors = _embed_strips(gaussians.reshape(-1, size, size))
         blocks = vectors.reshape(len(self._channels), self.strips, -1)
-        return np.concatenate(list(map(_unpadded, blocks, self._channels)), axis=None)
+        return np.concatenate(list(map(_unpadded, blocks, self._channels, strict=True)), axis=None)
 
     def _colour_spaces(self, image: np.ndarray) -> list[np.ndarray]:
         return [colour.rgb(image)]

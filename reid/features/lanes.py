@@ -27,8 +27,8 @@ from reid.features.compiled import fast_kernel
 LANES = 32
 CACHE_LINE = 64  # bytes; a load that straddles two lines costs double
 
-Lanes = Any  # for annotations: one value of LANES numbers
-LaneArray = Any  # and an array of such values
+type Lanes = Any  # for annotations: one value of LANES numbers
+type LaneArray = Any  # and an array of such values
 
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FUSE = ("contract",)

@@ -20,7 +20,7 @@ INPUT_TYPES = {
     "tensor(float16)": np.float16,
 }
 
-Model = str | os.PathLike[str] | np.ndarray | None
+type Model = str | os.PathLike[str] | np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ class _TorchNetwork(Feature):
     """Its torch module is built when first needed, from `weights_` where there are any."""
 
     weights_: tuple[np.ndarray, ...]
-    _built: "tuple[Recipe, Network] | None" = None
+    _built: tuple[Recipe, Network] | None = None
 
     def transform(self, images: Images) -> np.ndarray:
         network, count = self._network(), len(images)
@@ -42,11 +42,11 @@ class _TorchNetwork(Feature):
         require_deep()
         self._recipe()
 
-    def _keep(self, network: "Network") -> None:
+    def _keep(self, network: Network) -> None:
         self.weights_ = tuple(tensor.cpu().numpy() for tensor in network.state_dict().values())
         self._built = self._recipe(), network
 
-    def _network(self) -> "Network":
+    def _network(self) -> Network:
         recipe, weights = self._recipe(), getattr(self, "weights_", ())
         if self._built and self._built[0] == recipe:
             return self._built[1]

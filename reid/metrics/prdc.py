@@ -71,7 +71,7 @@ class PRDC(SameLengthMetric):
         self.components_ = scale * directions.T
 
     def _next_direction(
-        self, differences: AbsoluteDifferences, loss: "TripletLoss", basis: np.ndarray
+        self, differences: AbsoluteDifferences, loss: TripletLoss, basis: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """A direction w orthogonal to the rows of `basis`, and wᵀ|δ| of every pair."""
 

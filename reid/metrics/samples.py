@@ -12,7 +12,7 @@ from reid.metrics.span import Span, nothing_to_learn
 
 LARGEST_SHARED_POOL = 4096  # beyond this, a pairwise matrix passes 128 MB and is not kept
 
-PairFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type PairFunction = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def as_matrix(X: ArrayLike) -> np.ndarray:
@@ -50,7 +50,7 @@ class Samples:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def __getitem__(self, rows: Any) -> "Samples":
+    def __getitem__(self, rows: Any) -> Samples:
         chosen = np.atleast_1d(self._rows[rows])
         if np.array_equal(chosen, self._rows):
             return self
@@ -99,7 +99,7 @@ class Samples:
         if all(np.array_equal(vector, self.values[0]) for vector in self.values):
             raise nothing_to_learn(len(self))
 
-    def pairwise(self, function: PairFunction, other: "Samples") -> np.ndarray:
+    def pairwise(self, function: PairFunction, other: Samples) -> np.ndarray:
         """`function(self.values, other.values)`, as a new array that the caller may overwrite."""
         if other._matrices is not self._matrices or len(self._all) > LARGEST_SHARED_POOL:
             return function(self.values, other.values)

@@ -14,7 +14,7 @@ from reid.networks.network import Network
 from reid.networks.recipes import Recipe
 
 FORMAT, VERSION = "retrace-checkpoint", 2
-Tensors = dict[str, torch.Tensor]
+type Tensors = dict[str, torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Checkpoint:
                 for key in file.keys():  # noqa: SIM118 (it is no dict)
                     group, _, name = key.partition("/")
                     groups.setdefault(group, {})[name] = file.get_tensor(key)
-        except (SafetensorError, KeyError, TypeError):
+        except SafetensorError, KeyError, TypeError:
             raise ValueError(f"{path} is no checkpoint of `retrace train embedder`.") from None
         if about["version"] > VERSION:
             raise ValueError(f"{path} is from a newer Retrace than this one. Upgrade Retrace.")

@@ -12,7 +12,7 @@ def checked_size(size: Any) -> tuple[int, int]:
     sides = re.split(r"\s*[xX×,]\s*", size.strip()) if isinstance(size, str) else size
     try:
         height, width = map(int, sides)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         height = width = 0
     if height not in SIDES or width not in SIDES:
         raise ValueError(

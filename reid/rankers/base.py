@@ -6,7 +6,7 @@ import numpy as np
 
 from reid.estimator import Estimator
 
-Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
+type Compare = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Ranker(Estimator):

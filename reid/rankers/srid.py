@@ -45,7 +45,7 @@ class SRID(ClusterRanker):
             distances.append(np.add.reduceat(self._residuals(vectors, dictionary), starts))
         return np.vstack(distances)
 
-    def _residuals(self, probes: np.ndarray, dictionary: "_Dictionary") -> np.ndarray:
+    def _residuals(self, probes: np.ndarray, dictionary: _Dictionary) -> np.ndarray:
         """‖b − G_k x_k − e‖ for each probe vector b and person k."""
         threshold = np.abs(probes).mean(axis=1, keepdims=True) / 2
         probe_products = probes @ dictionary.vectors.T

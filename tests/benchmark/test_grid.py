@@ -114,10 +114,10 @@ from functools import singledispatch
 
 @singledispatch
 def pooled(image, top=TOP):
-    return image[top:].mean(axis=(0, 1)) * WEIGHTS[1000]
+    return image[top:, :3].mean(axis=(0, 1)) * WEIGHTS[1000]
 
 class Mine(Feature):
-    POWER = 1
+    POWER: int = 1
 
     def describe(self, image):
         return STEPS["pool"](image) ** self.POWER
@@ -136,7 +136,7 @@ def test_the_cache_notices_edits_to_a_class_that_has_no_file():
         vars(feature).update(attributes)
         return digest(feature)
 
-    edits = [NOTEBOOK.replace("mean", "max"), NOTEBOOK.replace("= 1", "= 2")]
+    edits = [NOTEBOOK.replace(*edit) for edit in [("mean", "max"), ("= 1", "= 2"), (":3", ":4")]]
     keys = [key(), *map(key, edits), key(top=9), key(weight=2), key(_table={1, 2})]
     assert len(set(keys)) == len(keys)
     assert key(_table={1, 2}) == keys[-1]

@@ -23,7 +23,7 @@ FPS, LOOP_SECONDS, PEOPLE = 10, 12, 3
 LEAST_COVERED = 0.8  # of a visit's frames; a person half out of the picture is not detected
 BATCHES_A_TRACKLET = 20
 
-Box = tuple[int, int]  # a track's id, and a frame in which it has a box
+type Box = tuple[int, int]  # a track's id, and a frame in which it has a box
 
 
 def write_video(path: Path, loops: int) -> np.ndarray:

@@ -48,7 +48,8 @@ def _graph(network: nn.Sequential) -> onnx.ModelProto:
     def add(kind: str, *constants: Any, **attributes: Any) -> None:
         name, last = f"{kind}{len(nodes)}", nodes[-1].name if nodes else "windows"
         names = [f"{name}.{index}" for index in range(len(constants))]
-        weights.extend(map(numpy_helper.from_array, [c.detach().numpy() for c in constants], names))
+        arrays = [constant.detach().numpy() for constant in constants]
+        weights.extend(map(numpy_helper.from_array, arrays, names, strict=True))
         nodes.append(helper.make_node(kind, [last, *names], [name], name, **attributes))
 
     add("Cast", to=TensorProto.FLOAT)

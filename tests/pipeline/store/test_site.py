@@ -238,3 +238,9 @@ def test_a_newer_or_damaged_gallery_is_refused(site):
     (site.folder / "gallery.sqlite").write_text("scribbled over, at some length")
     with pytest.raises(OSError, match=r"gallery\.sqlite"):
         site.tracks()
+
+
+def test_someone_elses_site_is_not_taken_for_a_missing_one(tmp_path, locked_out):
+    folder = Site.create(tmp_path / "site").folder
+    with locked_out(folder), pytest.raises(PermissionError, match="as its owner"):
+        Site(folder)

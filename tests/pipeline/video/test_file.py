@@ -279,3 +279,9 @@ def test_a_bare_streams_length_is_not_guessed_from_its_bit_rate(tmp_path):
     with open_source(tmp_path / "bare.mpg") as source:
         assert source.frame_count is None
         assert len(list(source)) == 500
+
+
+def test_a_video_in_someone_elses_folder_is_not_taken_for_a_missing_one(tmp_path, locked_out):
+    (tmp_path / "gate.mp4").touch()
+    with locked_out(tmp_path), pytest.raises(PermissionError, match="who owns its folder"):
+        open_source(tmp_path / "gate.mp4")
