@@ -67,9 +67,7 @@ class LDFV(Feature):
                 f"This LDFV is not fitted for {self.strips} strips; call fit(images) first."
             )
         mixtures = map(Mixture, self.weights_, self.means_, self.variances_, strict=True)
-        vectors = np.stack(
-            list(map(fisher_vector, self._strip_pixels(image), mixtures, strict=True))
-        )
+        vectors = np.stack([*map(fisher_vector, self._strip_pixels(image), mixtures, strict=True)])
         return unit_length(signed_root(vectors.reshape(self.strips, -1))).ravel()
 
     def _draw_pixels(self, images: Images, generator: np.random.Generator) -> np.ndarray:
