@@ -4,7 +4,9 @@ The means are subtracted during the comparison, so nothing is packed again when 
 """
 
 import math
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numba import njit
@@ -16,6 +18,8 @@ from pipeline.store.track import TrackFilter
 from reid import Matcher
 from reid.metrics.pairwise import cosine, euclidean
 from tracking.direction import DIRECTIONS
+
+MOST_THREADS = 4  # a search leaves the other cores to the cameras
 
 
 class TrackIndex:
@@ -63,19 +67,26 @@ class TrackIndex:
         cameras[[self._cameras[name] for name in wanted.names or self._cameras]] = True
         ranges = np.array([*wanted.seconds, *wanted.moments], float)
         direction = DIRECTIONS.index(wanted.direction) if wanted.direction else -1
-        size = sum(len(block.rows) for block in self._blocks.values())
-        tracks, distances, compared = np.empty(size, np.int64), np.empty(size, np.float32), 0
         measure = self._measurer(probe.astype(np.float32))
-        for block in self._blocks.values():
-            chosen = _choose(block.rows, cameras, ranges, direction, tracks[compared:])
-            if len(chosen):
-                distances[compared : compared + len(chosen)] = measure(block, chosen)
-                compared += len(chosen)
-        tracks, distances = tracks[:compared], distances[:compared]
-        if compared > count:
-            near = np.flatnonzero(distances <= np.partition(distances, count)[count])
-            tracks, distances = tracks[near], distances[near]
-        return tracks[np.lexsort((tracks, distances))[:count]].tolist(), compared
+
+        def shortlist(blocks: list[Block]) -> tuple[np.ndarray, np.ndarray, int]:
+            size = sum(len(block.rows) for block in blocks)
+            tracks, distances, compared = np.empty(size, np.int64), np.empty(size, np.float32), 0
+            for block in blocks:
+                chosen = _choose(block.rows, cameras, ranges, direction, tracks[compared:])
+                if len(chosen):
+                    distances[compared : compared + len(chosen)] = measure(block, chosen)
+                    compared += len(chosen)
+            return *_least(tracks[:compared], distances[:compared], count), compared
+
+        blocks = list(self._blocks.values())
+        threads = min(os.process_cpu_count() or 1, MOST_THREADS, len(blocks))
+        with ThreadPoolExecutor(threads) as pool:
+            shares = (blocks[first::threads] for first in range(threads))
+            found = pool.map(shortlist, shares) if threads > 1 else map(shortlist, shares)
+            tracks, distances, compared = zip(*found, strict=True)
+        nearest, _ = _least(np.concatenate(tracks), np.concatenate(distances), count)
+        return nearest.tolist(), sum(compared)
 
     def _measurer(self, probe: np.ndarray) -> Callable[[Block, np.ndarray], np.ndarray]:
         """Something that orders a block's chosen rows as the matcher would."""
@@ -95,6 +106,15 @@ class TrackIndex:
             return self._matcher.compare(probe[None], vectors)[0]
 
         return measure
+
+
+def _least(tracks: np.ndarray, distances: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `count` nearest, in order. A tie goes to the lower id, whichever thread found it."""
+    if len(tracks) > count:
+        near = np.flatnonzero(distances <= np.partition(distances, count)[count])
+        tracks, distances = tracks[near], distances[near]
+    order = np.lexsort((tracks, distances))[:count]
+    return tracks[order], distances[order]
 
 
 @njit(cache=True, nogil=True)

@@ -51,6 +51,19 @@ def test_saved_and_unsaved_blocks_give_the_exact_ranking_under_every_filter(larg
         assert saved.fetchall() == [(1,), (1,), (0,)]
 
 
+@pytest.mark.parametrize("cores", [1, 2, 64])
+def test_the_shortlist_is_the_same_on_any_number_of_cores(large, monkeypatch, cores):
+    monkeypatch.setattr("os.process_cpu_count", lambda: cores)
+    matcher = Searcher(large).matcher
+    index = TrackIndex(matcher)
+    with large.reading() as gallery:
+        index.refresh(gallery)
+        vector = gallery.centred_vector(2048)
+        nearest, compared = index.nearest(vector, 30)
+        assert (len(nearest), compared) == (30, 5000)
+        assert set(exact(gallery, matcher, vector, 20)) <= set(nearest)
+
+
 def test_threads_share_a_searcher(large):
     searcher = Searcher(large)
     with ThreadPoolExecutor(4) as pool:
