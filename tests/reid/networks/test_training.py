@@ -78,9 +78,9 @@ def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
     crops, people = outfits(64, 6)
     wrong, recipe = (
         np.random.default_rng(0).permutation(people),
-        replace(SMALL, epochs=8, dimensions=None),
+        replace(SMALL, epochs=12, augmentation=0.3, dimensions=None),
     )
-    unseen, truth = outfits(20, 3, seed=1)
+    unseen, truth = outfits(50, 3, seed=1)
     alone, taught = (
         rank1(train_network(recipe, crops, wrong, teachers).describe(unseen), truth)
         for teachers in ([], [trained])
