@@ -13,7 +13,7 @@ class FDA(LinearMetric):
     """Projects to where people's means scatter most, relative to the images of one person.
 
     Args:
-        n_components: The length of the embedded vectors, if the data has so many dimensions.
+        n_components: The length of the embedded vectors, if the people's means span so many.
         shrinkage: How far the within-person scatter moves towards a multiple of the identity.
 
     >>> import numpy as np
@@ -31,5 +31,7 @@ class FDA(LinearMetric):
         within = within_scatter(vectors, labels.people)
         between = total_scatter(vectors) - within
         shrink(within, self.shrinkage, vectors)
-        _, directions = leading_directions(between, within, self.n_components)
+        # The means span no more directions than this. Rounding would choose any further ones.
+        count = min(self.n_components, int(labels.people.max()))
+        _, directions = leading_directions(between, within, count)
         self.components_ = samples.span.lift(directions)

@@ -96,6 +96,11 @@ def test_fda(data):
     assert_distances("fda", data, projected(Z, directions), n_components=5)
 
 
+def test_fda_of_two_people_is_fishers_one_direction():
+    X = np.random.default_rng(0).random((10, 6))
+    assert build_metric("fda").fit(X, np.arange(10) % 2).transform(X).shape == (10, 1)
+
+
 def test_lfda(data):
     X, Z = data
     distances = cdist(X, X)
