@@ -80,6 +80,7 @@ class TrackIndex:
             return *_least(tracks[:compared], distances[:compared], count), compared
 
         blocks = list(self._blocks.values())
+        # joblib's count knows a container's quota, but importing it would slow a single search.
         threads = min(os.process_cpu_count() or 1, MOST_THREADS, len(blocks))
         with ThreadPoolExecutor(threads) as pool:
             shares = (blocks[first::threads] for first in range(threads))

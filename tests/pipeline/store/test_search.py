@@ -53,13 +53,16 @@ def test_saved_and_unsaved_blocks_give_the_exact_ranking_under_every_filter(larg
 
 @pytest.mark.parametrize("cores", [1, 2, 64])
 def test_the_shortlist_is_the_same_on_any_number_of_cores(large, monkeypatch, cores):
-    monkeypatch.setattr("os.process_cpu_count", lambda: cores)
     matcher = Searcher(large).matcher
     index = TrackIndex(matcher)
     with large.reading() as gallery:
         index.refresh(gallery)
         vector = gallery.centred_vector(2048)
+        monkeypatch.setattr("os.process_cpu_count", lambda: 1)
+        alone, _ = index.nearest(vector, 30)
+        monkeypatch.setattr("os.process_cpu_count", lambda: cores)
         nearest, compared = index.nearest(vector, 30)
+        assert nearest == alone
         assert (len(nearest), compared) == (30, 5000)
         assert set(exact(gallery, matcher, vector, 20)) <= set(nearest)
 
