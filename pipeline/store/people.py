@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from pipeline.store.reader import GalleryReader
+from pipeline.store.schema import IN_LIST
 from pipeline.store.track import NotFound
 
 # A person is the tracks with one `tracks.person`. An edit lists every track that it touched, with
@@ -47,7 +48,6 @@ WHEN NOT EXISTS (SELECT 1 FROM edited_tracks WHERE edit = OLD.edit)
 BEGIN DELETE FROM edits WHERE id = OLD.edit; END;
 """
 
-IN_LIST = "IN (SELECT value FROM json_each(?))"
 # When the tracks that were named have expired, the oldest of the rest holds the name in place.
 PINNED = """(
     EXISTS (SELECT 1 FROM edited_tracks WHERE track = tracks.id AND pinned)

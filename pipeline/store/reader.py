@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pipeline.camera.crops import decode_crop
+from pipeline.store.schema import IN_LIST
 from pipeline.store.sums import Means
 from pipeline.store.track import WALL_CLOCK, NotFound, Track, TrackFilter
 from pipeline.transport.messages import unpack_path, unpack_vectors
@@ -20,7 +21,6 @@ SELECT tracks.id, camera, source, first_seen, last_seen, person, direction,
     recording, timeline, origin, stored_at, hidden
 FROM tracks CROSS JOIN recordings ON recordings.id = recording
 """
-_LISTED = "(SELECT value FROM json_each(?))"
 
 
 class GalleryReader:
@@ -69,7 +69,7 @@ class GalleryReader:
 
     def tracks_by_id(self, tracks: Sequence[int]) -> list[Track]:
         """Those tracks, in that order."""
-        rows = self._run(f"{_SELECT_TRACKS} WHERE tracks.id IN {_LISTED}", (_listed(tracks),))
+        rows = self._run(f"{_SELECT_TRACKS} WHERE tracks.id {IN_LIST}", (_listed(tracks),))
         found = {row[0]: _track(row) for row in rows}
         if missing := [track for track in tracks if track not in found]:
             raise NotFound(f"The site has no track {missing[0]}. `retrace tracks` lists them.")
@@ -93,7 +93,7 @@ class GalleryReader:
             "timeline = ?": WALL_CLOCK if wanted.has_dates else None,
             "origin + last_seen >= ?": since_moment,
             "origin + first_seen <= ?": until_moment,
-            f"+camera IN {_LISTED}": json.dumps(wanted.names) if wanted.names else None,
+            f"+camera {IN_LIST}": json.dumps(wanted.names) if wanted.names else None,
             "direction = ?": wanted.direction,
             "person = ?": _key(wanted.person),
             "tracks.id < ?": _key(before),
@@ -116,7 +116,7 @@ class GalleryReader:
         names = [known[name.casefold()] for name in wanted.names]
 
         def all_recordings(condition: str) -> bool:
-            query = f"SELECT 1 FROM recordings WHERE camera IN {_LISTED} AND NOT {condition}"
+            query = f"SELECT 1 FROM recordings WHERE camera {IN_LIST} AND NOT {condition}"
             return not self._run(query, (json.dumps(names or [*known.values()]),)).fetchone()
 
         if known and wanted.has_dates and all_recordings(f"timeline != {WALL_CLOCK}"):
@@ -160,7 +160,7 @@ class GalleryReader:
 
     def centred_vectors(self, tracks: Sequence[int]) -> np.ndarray:
         """The (n, d) centred mean vectors of tracks that have crops."""
-        query = f"SELECT track, vector FROM track_vectors WHERE track IN {_LISTED}"
+        query = f"SELECT track, vector FROM track_vectors WHERE track {IN_LIST}"
         means, packed = self._means_of(tracks), dict(self._run(query, (_listed(tracks),)))
         return unpack_vectors([packed[track] for track in tracks]) - means
 
@@ -177,7 +177,7 @@ class GalleryReader:
         return vectors - Means(self.database).of_site()
 
     def _means_of(self, tracks: Sequence[int]) -> np.ndarray:
-        query = f"SELECT id, period FROM tracks WHERE id IN {_LISTED} AND crop_count > 0"
+        query = f"SELECT id, period FROM tracks WHERE id {IN_LIST} AND crop_count > 0"
         periods = dict(self._run(query, (_listed(tracks),)))
         if missing := [track for track in tracks if track not in periods]:
             raise ValueError(f"Track {self.track(missing[0]).id} has no crop yet. Choose another.")

@@ -2,6 +2,7 @@
 
 VERSION = 2
 BLOCK_TRACKS = 2048
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # its parameter is a JSON list
 MISCOUNTED = "crop_count > 0 AND (period IS NULL) != (marked_false OR scenery)"
 
 _OUTDATE_BLOCK = f"""

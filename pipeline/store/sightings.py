@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pipeline.store.people import IN_LIST, PINNED, as_list, set_people
+from pipeline.store.people import PINNED, as_list, set_people
 from pipeline.store.reader import GalleryReader
+from pipeline.store.schema import IN_LIST
 
 # Live tracks come in order of time, and so are settled from the start. Those of files are not.
 TABLES = """

@@ -5,9 +5,11 @@ import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import batched
 
 import numpy as np
 
+from pipeline.store.schema import IN_LIST
 from reid.camera_means import REACH, Totals, local_means, site_mean
 
 PERIOD_SECONDS = 600
@@ -79,8 +81,7 @@ class Means:
     def of_periods(self, periods: Sequence[int | None]) -> np.ndarray:
         """The (n, d) means of some periods; for None, the site's."""
         found: dict[int | None, np.ndarray] = {None: self.of_site()}
-        wanted = "id IN (SELECT value FROM json_each(?))"
-        for ids, means in self._around(wanted, json.dumps(periods), 0):
+        for ids, means in self._around(f"id {IN_LIST}", json.dumps(periods), 0):
             found.update(zip(ids.tolist(), means, strict=True))
         return np.array([found[period] for period in periods])
 
@@ -97,23 +98,24 @@ class Means:
         for camera, timeline, number in self._run(query, (value,)):
             numbers[camera, timeline].append(number)
         for (camera, timeline), found in numbers.items():
-            ordered = np.sort(found)
-            apart = np.diff(ordered) > 4 * REACH + 1
-            apart[PERIODS_AT_ONCE::PERIODS_AT_ONCE] = True
-            for near in np.split(ordered, np.flatnonzero(apart) + 1):
-                yield self._between(camera, timeline, int(near[0]) - margin, int(near[-1]) + margin)
+            for some in batched(sorted(found), PERIODS_AT_ONCE, strict=False):
+                yield self._of_numbers(camera, timeline, _widened(some, margin))
 
-    def _between(
-        self, camera: str, timeline: int, first: int, last: int
+    def _of_numbers(
+        self, camera: str, timeline: int, wanted: list[int]
     ) -> tuple[np.ndarray, np.ndarray]:
         rows = self._run(
             "SELECT id, number, crop_count, track_count, vector_sum FROM periods "
-            "WHERE camera = ? AND timeline = ? AND number BETWEEN ? AND ? ORDER BY number",
-            (camera, timeline, first - REACH, last + REACH),
+            f"WHERE camera = ? AND timeline = ? AND number {IN_LIST} ORDER BY number",
+            (camera, timeline, json.dumps(_widened(wanted, REACH))),
         )
         *counts, packed = zip(*rows, strict=True)
         ids, numbers, crops, tracks = np.array(counts)
         sums = np.frombuffer(b"".join(packed), "<f8").reshape(len(ids), -1)
         means = local_means(numbers, sums, crops, tracks, self._cameras[camera], self._site)
-        inside = (first <= numbers) & (numbers <= last)
+        inside = np.isin(numbers, wanted)
         return ids[inside], means[inside].astype(np.float32)
+
+
+def _widened(numbers: Sequence[int], margin: int) -> list[int]:
+    return list({number + step for number in numbers for step in range(-margin, margin + 1)})
