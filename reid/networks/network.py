@@ -93,12 +93,14 @@ def best_device() -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 where the hardware has it; elsewhere it would be slower than float32."""
+    """bfloat16 where the hardware makes it faster than float32."""
     if device.type == "cuda":
-        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        faster = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16", "bf16")))
-    return torch.autocast(device.type, torch.bfloat16, enabled=native)
+        processor = torch.cpu.get_capabilities()
+        intel = "Intel" in processor.get("cpu_name", "")  # its AVX-512 bfloat16 is the slower
+        faster = any(map(processor.get, ["amx_bf16"] if intel else ["avx512_bf16", "bf16"]))
+    return torch.autocast(device.type, torch.bfloat16, enabled=faster)
 
 
 def _early_strips(activations: torch.Tensor) -> torch.Tensor:

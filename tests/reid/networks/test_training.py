@@ -16,7 +16,7 @@ from reid.networks.batches import draw_batches
 from reid.networks.checkpoints import Checkpoint
 from reid.networks.export import export_onnx
 from reid.networks.muon import orthogonalised
-from reid.networks.network import Network, _early_strips, _strip_weights
+from reid.networks.network import Network, _early_strips, _strip_weights, mixed_precision
 from reid.networks.optimiser import CLASSIFIER_RATE, Optimiser
 from reid.networks.projection import fit_projection
 from reid.networks.recipes import RECIPES, find_recipe
@@ -86,6 +86,22 @@ def test_a_student_learns_its_teachers_ranking_even_from_wrong_labels(trained):
         for teachers in ([], [trained])
     )
     assert taught > alone + 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "instructions", "expected"),
+    [
+        ("AMD EPYC 9B45", ["avx512_bf16"], torch.bfloat16),
+        ("AMD EPYC 7B13", ["avx2"], torch.float32),
+        ("Intel Xeon", ["avx512_bf16", "amx_bf16"], torch.bfloat16),
+        ("Intel Xeon", ["avx512_bf16"], torch.float32),
+    ],
+)
+def test_bfloat16_is_used_only_where_it_is_faster(monkeypatch, name, instructions, expected):
+    processor = {"cpu_name": name} | dict.fromkeys(instructions, True)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: processor)
+    with mixed_precision(torch.device("cpu")):
+        assert (torch.eye(2) @ torch.eye(2)).dtype == expected
 
 
 def test_a_stopped_training_resumes_to_the_same_weights(tmp_path):
