@@ -12,10 +12,12 @@ import h5py
 import numpy as np
 import scipy.io
 
+from reid.paths import exists
+
 
 def read_mat(path: Path, names: Collection[str], skip: Collection[str] = ()) -> dict[str, Any]:
     """Those of the variables `names` that the file has, without the struct fields in `skip`."""
-    if not path.is_file():
+    if not (exists(path) and path.is_file()):
         raise FileNotFoundError(f"There is no file {path}; check the path.")
     try:
         if h5py.is_hdf5(path):  # version 7.3

@@ -5,11 +5,13 @@ import traceback
 from pathlib import Path
 from types import ModuleType
 
+from reid.paths import exists
+
 
 def load_plugin(path: str | Path) -> None:
     """Run a file that calls `register_feature`, `register_metric` or `register_ranker`."""
     file = Path(path).expanduser().absolute()
-    if not file.is_file():
+    if not (exists(file) and file.is_file()):
         raise FileNotFoundError(f"There is no plugin file {file}; check the path.")
     module = ModuleType("retrace_plugin")
     module.__file__ = str(file)

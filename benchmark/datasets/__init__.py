@@ -9,6 +9,7 @@ from benchmark.datasets.catalogue import ATTRIBUTES, DatasetInfo, Protocol, cata
 from benchmark.datasets.dataset import DISTRACTOR, Dataset
 from benchmark.datasets.named import count_problems, find_named, how_to_get, load_named
 from benchmark.datasets.own import load_own
+from reid.paths import exists
 
 __all__ = [
     "ATTRIBUTES",
@@ -46,7 +47,7 @@ def load_dataset(
     if info is None and is_export(path):
         info, folder = dataset_info("airport"), path.absolute()
     if info is None:
-        if not path.exists():
+        if not exists(path):
             raise _unknown(dataset, "It is no file or folder either. ")
         if distractors:
             raise ValueError("--distractors is for market1501; list your own with the rest.")

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmark.datasets.catalogue import DatasetInfo
 from benchmark.datasets.dataset import DISTRACTOR, GALLERY, Dataset, Entry, Listing
 from benchmark.datasets.patterns import GENERIC_PATTERN, locate, read_pattern, visible
+from reid.paths import exists
 
 
 def load_named(info: DatasetInfo, root: Path, extra_distractors: bool = False) -> Dataset:
@@ -48,7 +49,7 @@ def count_problems(dataset: Dataset) -> list[str]:
 
 def _candidate_folders(info: DatasetInfo, root: Path) -> Iterator[Path]:
     """The usual folders under `root`, or under a child named after the dataset; then those two."""
-    if not root.is_dir():
+    if not (exists(root) and root.is_dir()):
         return
     children = [Path(i.path) for i in visible(root) if info.lends_name_to(i.name) and i.is_dir()]
     for base in (*children, root):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -220,3 +222,11 @@ def test_training_leaves_out_a_datasets_test_people(tmp_path, draw, calls):
             draw(tmp_path / "mine" / role / f"{person:04}_c1_a.png", person)
     train_matcher(tmp_path / "mine", feature="learnedbands", metric="l2")
     assert calls("fitted-on") == ["[1, 2, 3]"]
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_data_in_someone_elses_folder_is_not_taken_for_missing(tmp_path, locked_out, named):
+    (folder := tmp_path / "VIPeR").mkdir()
+    load_dataset_there = partial(load_dataset, "viper") if named else load_dataset
+    with locked_out(tmp_path), pytest.raises(PermissionError, match="who owns its folder"):
+        load_dataset_there(folder)

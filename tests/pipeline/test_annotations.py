@@ -98,3 +98,9 @@ def test_bad_annotations_name_their_cause(tmp_path, name, text, message):
     (tmp_path / name).write_text(text)
     with pytest.raises((ValueError, OSError), match=message):
         read_boxes(tmp_path / name if name.endswith("json") else tmp_path)
+
+
+def test_boxes_in_someone_elses_folder_are_not_taken_for_missing(tmp_path, locked_out):
+    (tmp_path / "boxes.json").touch()
+    with locked_out(tmp_path), pytest.raises(PermissionError, match="who owns its folder"):
+        read_boxes(tmp_path / "boxes.json")
