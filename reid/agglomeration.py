@@ -18,6 +18,9 @@ EVEN = 0.5  # the chance at which a pair is no nearer than most strangers
 LEAST_CHANCE = 1e-12
 HIGHEST_BAR = 0.06  # or else calling everyone one person would excuse itself
 DOUBTED_LINKS = 4  # a few links could all be chance, so they do not lower the count of people
+# People are counted at this many times the rate asked for. At that rate itself, one person who
+# just fails would count as several, which tightens the bar until everyone falls apart.
+LENIENCE = 3
 
 
 @dataclass(eq=False)
@@ -61,19 +64,23 @@ def agglomerate(
     columns = np.concatenate([np.arange(new), new + people]).astype(np.int64)
     table = _Table(columns, distances, weights, impossible, favour, calibration)
     tree, groups = _grow(table, calibration.exponent), np.arange(len(table.weights))
-    bar = math.inf
-    while True:
-        kept = _prune(tree, bar)
-        count = len(groups) - len(kept)
-        links = len(columns) - count
-        pairs = math.comb(count + min(links, DOUBTED_LINKS), 2)
-        lower = wrong_link_rate * links / max(pairs, 1)
-        if lower >= bar:
-            break
-        bar = lower
-    for branch in kept:
+    bar = _bar(tree, len(columns), len(groups), LENIENCE * wrong_link_rate) / LENIENCE
+    for branch in _prune(tree, bar):
         groups[branch.row] = groups[branch.column]
     return groups[columns]
+
+
+def _bar(tree: list[_Branch], tracks: int, groups: int, wrong_link_rate: float) -> float:
+    """The highest chance at which the links that it lets in are wrong no more often than that."""
+    bar = math.inf
+    while True:
+        people = groups - len(_prune(tree, bar))
+        links = tracks - people
+        pairs = math.comb(people + min(links, DOUBTED_LINKS), 2)
+        lower = wrong_link_rate * links / max(pairs, 1)
+        if lower >= bar:
+            return bar
+        bar = lower
 
 
 def _grow(table: _Table, exponent: float) -> list[_Branch]:
@@ -105,7 +112,7 @@ def _prune(tree: list[_Branch], bar: float) -> list[_Branch]:
         chance = math.sqrt(branch.usual_chance * branch.last_chance)
         own = branch.links * math.log(branch.next_chance / chance)
         # Many tracks are less often all alike by chance than two are.
-        if own > worth[branch] and chance <= min(bar * math.sqrt(branch.links), HIGHEST_BAR):
+        if own > worth[branch] and chance <= min(bar * branch.links**0.25, HIGHEST_BAR):
             worth[branch] = own
             whole.add(branch)
     for branch in reversed(tree):

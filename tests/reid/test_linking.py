@@ -52,6 +52,22 @@ def test_a_likely_route_tips_a_doubtful_link():
     assert [0, 1] in on_a_line([0, 6, 50, 100], favoured=[(0, 1)])
 
 
+def test_people_who_just_fail_do_not_take_the_clear_ones_with_them():
+    """Ten people of five tracks make a bar of 5 % of 40 links in 91 pairs, or 0.031 for five."""
+    people, chances = np.arange(10).repeat(5), np.arange(1, 11) / 200
+    within = 10 * (2 * chances[people]) ** 0.25
+    groups = agglomerate(
+        np.where(people[:, None] == people, within, 10),
+        np.array([]),
+        Calibration(typical=10, exponent=4),
+        weights=np.ones(50),
+        impossible=np.zeros((50, 50), bool),
+        favour=np.ones((50, 50)),
+        wrong_link_rate=0.05,
+    )
+    assert [len(set(own)) for own in groups.reshape(10, 5)] == [1] * 6 + [5] * 4
+
+
 def link(vectors):
     times = 10.0 * np.arange(len(vectors))
     seen = Sightings(np.zeros(len(times), int), np.zeros(len(times)), times, times + 5)

@@ -14,7 +14,7 @@ from pipeline.people.training import train_site_matcher
 from reid import Matcher
 
 CAMERAS = ("cam3", "cam4")
-RECORDED_RANK1 = 88.9
+RECORDED_RANK1 = 89.2
 SLACK = 4  # three probes, since another processor rounds differently
 
 
