@@ -17,7 +17,7 @@ from reid.calibration import Calibration
 EVEN = 0.5  # the chance at which a pair is no nearer than most strangers
 LEAST_CHANCE = 1e-12
 HIGHEST_BAR = 0.06  # or else calling everyone one person would excuse itself
-DOUBTED_LINKS = 4  # a few links could all be chance, so they do not lower the count of people
+DOUBTED_LINKS = 3  # a few links could all be chance, so they do not lower the count of people
 # People are counted at this many times the rate asked for. At that rate itself, one person who
 # just fails would count as several, which tightens the bar until everyone falls apart.
 LENIENCE = 3

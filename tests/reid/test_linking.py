@@ -53,7 +53,7 @@ def test_a_likely_route_tips_a_doubtful_link():
 
 
 def test_people_who_just_fail_do_not_take_the_clear_ones_with_them():
-    """Ten people of five tracks make a bar of 5 % of 40 links in 91 pairs, or 0.031 for five."""
+    """Ten people of five tracks make a bar of 5 % of 40 links in 78 pairs, or 0.036 for five."""
     people, chances = np.arange(10).repeat(5), np.arange(1, 11) / 200
     within = 10 * (2 * chances[people]) ** 0.25
     groups = agglomerate(
@@ -65,7 +65,7 @@ def test_people_who_just_fail_do_not_take_the_clear_ones_with_them():
         favour=np.ones((50, 50)),
         wrong_link_rate=0.05,
     )
-    assert [len(set(own)) for own in groups.reshape(10, 5)] == [1] * 6 + [5] * 4
+    assert [len(set(own)) for own in groups.reshape(10, 5)] == [1] * 7 + [5] * 3
 
 
 def link(vectors):
