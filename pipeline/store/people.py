@@ -1,12 +1,11 @@
 """Who each track is, and the edits that users made to that."""
 
-import json
 import math
 import time
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
-from pipeline.store.reader import GalleryReader
+from pipeline.store.reader import GalleryReader, as_list
 from pipeline.store.schema import IN_LIST
 from pipeline.store.track import NotFound
 
@@ -61,11 +60,6 @@ PINNED = """(
     )
 )"""
 UNNAMED = ("", "")
-
-
-def as_list(ids: Iterable[int]) -> str:
-    """The parameter of `IN_LIST`."""
-    return json.dumps([int(one) for one in ids])
 
 
 def tracks_of(gallery: GalleryReader, person: int) -> list[int]:

@@ -69,7 +69,7 @@ class GalleryReader:
 
     def tracks_by_id(self, tracks: Sequence[int]) -> list[Track]:
         """Those tracks, in that order."""
-        rows = self._run(f"{_SELECT_TRACKS} WHERE tracks.id {IN_LIST}", (_listed(tracks),))
+        rows = self._run(f"{_SELECT_TRACKS} WHERE tracks.id {IN_LIST}", (as_list(tracks),))
         found = {row[0]: _track(row) for row in rows}
         if missing := [track for track in tracks if track not in found]:
             raise NotFound(f"The site has no track {missing[0]}. `retrace tracks` lists them.")
@@ -161,7 +161,7 @@ class GalleryReader:
     def centred_vectors(self, tracks: Sequence[int]) -> np.ndarray:
         """The (n, d) centred mean vectors of tracks that have crops."""
         query = f"SELECT track, vector FROM track_vectors WHERE track {IN_LIST}"
-        means, packed = self._means_of(tracks), dict(self._run(query, (_listed(tracks),)))
+        means, packed = self._means_of(tracks), dict(self._run(query, (as_list(tracks),)))
         return unpack_vectors([packed[track] for track in tracks]) - means
 
     def centred_vector(self, track: int) -> np.ndarray:
@@ -178,7 +178,7 @@ class GalleryReader:
 
     def _means_of(self, tracks: Sequence[int]) -> np.ndarray:
         query = f"SELECT id, period FROM tracks WHERE id {IN_LIST} AND crop_count > 0"
-        periods = dict(self._run(query, (_listed(tracks),)))
+        periods = dict(self._run(query, (as_list(tracks),)))
         if missing := [track for track in tracks if track not in periods]:
             raise ValueError(f"Track {self.track(missing[0]).id} has no crop yet. Choose another.")
         return Means(self.database).of_periods([periods[track] for track in tracks])
@@ -192,7 +192,8 @@ def _track(row: tuple[Any, ...]) -> Track:
     return Track(*row[:-1], hidden=bool(row[-1]))  # type: ignore[misc]
 
 
-def _listed(ids: Iterable[int]) -> str:
+def as_list(ids: Iterable[int]) -> str:
+    """The parameter of `IN_LIST`."""
     return json.dumps([_key(one) for one in ids])
 
 

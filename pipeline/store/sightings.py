@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from pipeline.store.people import PINNED, as_list, set_people
-from pipeline.store.reader import GalleryReader
+from pipeline.store.people import PINNED, set_people
+from pipeline.store.reader import GalleryReader, as_list
 from pipeline.store.schema import IN_LIST
 
 # Live tracks come in order of time, and so are settled from the start. Those of files are not.

@@ -8,6 +8,7 @@ from pipeline.video.file import VideoFile
 from pipeline.video.folder import FrameFolder
 from pipeline.video.images import IMAGE_SUFFIXES
 from pipeline.video.source import Source, check_fps
+from reid.paths import exists
 
 
 def open_source(path: str | os.PathLike[str], fps: float | None = None, threads: int = 1) -> Source:
@@ -30,20 +31,14 @@ def open_source(path: str | os.PathLike[str], fps: float | None = None, threads:
             f"{redact(os.fspath(path))} is a live source, and this needs a recording. "
             "Give a file, or follow the camera with `retrace run`."
         )
-    location, shown = Path(path), redact(os.fspath(path))
-    try:
-        size = os.stat(path).st_size  # noqa: PTH116 (to a Path, "" is the current folder)
-    except PermissionError:
-        raise PermissionError(f"You may not open '{shown}'. Check who owns its folder.") from None
-    except OSError:
-        raise FileNotFoundError(
-            f"'{shown}' does not exist. Give a video or a folder of frames."
-        ) from None
+    location, shown = Path(path), f"'{redact(os.fspath(path))}'"
+    if not exists(path, shown):
+        raise FileNotFoundError(f"{shown} does not exist. Give a video or a folder of frames.")
     if location.is_dir():
         return FrameFolder(location, fps)
     if not location.is_file():
         raise ValueError(f"{path} is a pipe or a device. Save the video to a file first.")
-    if size == 0:
+    if location.stat().st_size == 0:
         raise ValueError(f"{path} is empty (0 bytes). Copy or record the video again.")
     if location.suffix.lower() in IMAGE_SUFFIXES:
         raise ValueError(

@@ -10,7 +10,7 @@ from pipeline import people
 from pipeline.camera.crops import decode_crop
 from pipeline.settings import Settings
 from pipeline.store import GalleryWriter, Stored
-from pipeline.store.people import as_list
+from pipeline.store.reader import as_list
 from pipeline.store.schema import IN_LIST
 from pipeline.store.watches import StoredWatch, distance_at_rank, probe_jpeg, stored_watches
 from pipeline.watches.events import Event, latest_event, read_events
